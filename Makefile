@@ -1,0 +1,31 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked
+
+.PHONY: run test lint format benchmark
+
+run: $(UV)
+	$(RUN) --no-dev promptshelf serve $(ARGS)
+
+test: $(UV) tests/node/node_modules
+	$(RUN) pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+
+format: $(UV)
+	$(RUN) ruff check --fix-only
+	$(RUN) ruff format
+
+benchmark: $(UV)
+	$(RUN) python -m benchmarks.speed $(ARGS)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+# Without npm, the tests that need these packages skip and say so.
+tests/node/node_modules: tests/node/package-lock.json
+	if command -v npm >/dev/null; then cd tests/node && npm ci --silent --ignore-scripts; fi

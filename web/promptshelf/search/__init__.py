@@ -1,0 +1,1 @@
+"""A disposable, in-memory index of the catalog."""

@@ -1,0 +1,1 @@
+"""Where prompts come from: other clients' config files, and prompt folders."""

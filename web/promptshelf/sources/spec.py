@@ -1,0 +1,52 @@
+"""The one server model that every config format is reduced to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Transport = Literal["stdio", "http", "sse", "folder"]
+CaptureMode = Literal["used", "all", "off"]
+
+# Keys that a prompt folder adds to a descriptor's `_meta`.
+TAGS_KEY = "promptshelf/tags"
+FILE_DIGEST_KEY = "promptshelf/digest"
+
+
+@dataclass(frozen=True)
+class OAuthClient:
+    """A client registered in advance. Without one, Promptshelf registers itself."""
+
+    client_id: str
+    client_secret: str | None = field(default=None, repr=False)
+    scope: str | None = None
+    grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+
+
+@dataclass(frozen=True)
+class ServerSpec:
+    name: str
+    transport: Transport
+    origin: str = ""  # the file that declared it
+
+    command: str | None = None
+    args: tuple[str, ...] = field(default=(), repr=False)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    cwd: Path | None = None
+
+    url: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    sse_fallback: bool = False  # the entry named no type, so try HTTP and then SSE
+    oauth: OAuthClient | None = None
+
+    folder: Path | None = None
+
+    enabled: bool = True
+    problem: str | None = None  # why it cannot run, and the cure
+    warnings: tuple[str, ...] = ()
+    expanded: frozenset[str] = field(default=frozenset(), repr=False)  # values from variables
+
+    capture: CaptureMode | None = None
+    timeout: float | None = None
+    protocol: Literal["auto", "legacy"] = "auto"
+    groups: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Connections to MCP servers. The only user of the SDK's client."""

@@ -1,0 +1,47 @@
+"""What a server answers, kept in the JSON form that it had on the wire."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ServerInfo:
+    name: str = ""
+    version: str = ""
+    protocol_version: str = ""
+    transport: str = ""  # the one that worked, after any fallback
+    icons: list[Json] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A complete listing. Descriptors are checked, uniquely named and keep unknown fields."""
+
+    server: ServerInfo
+    prompts: list[Json]
+    warnings: list[str] = field(default_factory=list)  # repaired, and still listed
+    rejections: list[str] = field(default_factory=list)  # why a descriptor or file was dropped
+    rejected_names: frozenset[str] = frozenset()  # still published, so not to be seen as removed
+    ttl: float | None = None  # seconds
+
+
+@dataclass(frozen=True)
+class Rendered:
+    """Each message is an object with `role` and `content`; either may be of an unknown kind."""
+
+    description: str | None
+    messages: list[Json]
+
+
+@dataclass(frozen=True)
+class InputRequired:
+    requests: dict[str, Json]  # MCP's `inputRequests`; only elicitations
+    state: str | None
+
+
+@dataclass(frozen=True)
+class Completion:
+    values: list[str]
+    has_more: bool = False

@@ -1,0 +1,77 @@
+"""Counts for the server and tag filters. Each ignores its own filter and obeys the other."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tantivy import Query as Clause
+
+from promptshelf.search import schema
+from promptshelf.search.model import Query
+from promptshelf.search.snapshot import Shelf, Snapshot
+
+_MOST_TAGS = 50
+_CACHED_AUDIENCES = 32
+
+
+class Facets(NamedTuple):
+    servers: dict[str, int]
+    tags: dict[str, int]
+
+    def total(self, query: Query) -> int:
+        if query.server_id is None:
+            return sum(self.servers.values())
+        return self.servers.get(query.server_id, 0)
+
+
+def of_shelves(snapshot: Snapshot, shelves: Mapping[str, Shelf], query: Query) -> Facets:
+    servers = {
+        id: count for id, shelf in shelves.items() if (count := len(shelf.having(query.tag)))
+    }
+    if query.server_id is not None:
+        return Facets(
+            servers, _tags({id: shelves[id] for id in shelves.keys() & {query.server_id}})
+        )
+    if query.only is not None:
+        return Facets(servers, _tags(shelves))
+    cache = snapshot.tag_counts
+    if (tags := cache.get(query.visible)) is None:
+        if len(cache) >= _CACHED_AUDIENCES:
+            cache.clear()
+        tags = cache[query.visible] = _tags(shelves)
+    return Facets(servers, dict(tags))
+
+
+def of_matches(snapshot: Snapshot, match: Clause, query: Query) -> Facets:
+    if query.server_id is None and query.tag is None:
+        servers, tags = _aggregate(snapshot, match, "server", "tag")
+    else:
+        tagged = schema.narrowed(match, snapshot.label_filter("tag", query.tag))
+        on_server = schema.narrowed(match, snapshot.label_filter("server", query.server_id))
+        [servers] = _aggregate(snapshot, tagged, "server")
+        [tags] = _aggregate(snapshot, on_server, "tag")
+    return Facets(servers, _most_frequent(tags))
+
+
+def _aggregate(snapshot: Snapshot, match: Clause, *fields: str) -> list[dict[str, int]]:
+    names = snapshot.labels.names
+    size = len(names) + 1  # all of them, or segments would each cut their own tail
+    request = {field: {"terms": {"field": field, "size": size}} for field in fields}
+    answer = snapshot.searcher.aggregate(match, request)
+    return [
+        {names[int(bucket["key"])]: bucket["doc_count"] for bucket in answer[field]["buckets"]}
+        for field in fields
+    ]
+
+
+def _tags(shelves: Mapping[str, Shelf]) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for shelf in shelves.values():
+        for tag, entries in shelf.tagged.items():
+            counts[tag] += len(entries)
+    return _most_frequent(counts)
+
+
+def _most_frequent(counts: Mapping[str, int]) -> dict[str, int]:
+    ranked = sorted((-count, tag) for tag, count in counts.items())
+    return {tag: -count for count, tag in ranked[:_MOST_TAGS]}

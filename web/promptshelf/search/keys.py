@@ -1,0 +1,101 @@
+"""Whole-string keys, by which an exact title or a pasted command finds its prompt.
+
+A key is a hash, which is smaller than the string. It never leaves the process.
+"""
+
+import re
+from dataclasses import dataclass
+
+from promptshelf.search.model import Document
+from promptshelf.search.text import terms
+
+_PUNCTUATION = re.compile(r"[\W_]+")
+_NOT_ASCII_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]+")
+_OPENING = re.compile(r"""`*(?:/prompt\s+['"]?|/?mcp(?:__|\.)|[/@])""")
+_SERVER_SEPARATOR = re.compile(r"__|[:/.]")
+_MOST_PIECES = 8
+
+# Scores. Words alone score below 1,000, so any command outranks them.
+_GATEWAY_NAME = 2_600
+_QUALIFIED_NAME = 2_400
+_NAME = 2_000
+_EXACT_TITLE = 200
+_REORDERED_TITLE = 100
+
+
+@dataclass(frozen=True)
+class Command:
+    body: str  # without the client's prefix
+    head: str  # without the arguments either
+    scores: dict[int, int]  # by key; a prompt gets its best
+    spellings: list[int]  # tell `review-pr` from `review_pr`
+
+
+def document_keys(document: Document) -> set[int]:
+    qualified = document.server_name + document.name
+    return {
+        *title_scores(document.title or document.name),
+        hash(("gateway", document.gateway_name)),
+        hash(("spelling", document.name)),
+        hash(("name", _squash(document.name))),
+        hash(("name", _squash_ascii(document.name))),
+        hash(("qualified", _squash(qualified))),
+        hash(("qualified", _squash_ascii(qualified))),
+        hash(("qualified", _squash_ascii(document.server_name) + _squash(document.name))),
+        hash(("qualified", _squash(document.gateway_name))),
+    }
+
+
+def title_scores(title: str) -> dict[int, int]:
+    words = terms(title) or title.split()
+    return {
+        hash(("title", *words)): _EXACT_TITLE,
+        hash(("words", *sorted(words))): _REORDERED_TITLE,
+    }
+
+
+def read_command(text: str) -> Command | None:
+    """Every way to read the text as a slash command or a gateway name."""
+    opening = _OPENING.match(text)
+    body = text[opening.end() :].lstrip() if opening else text
+    if not body:
+        return None
+    head = body.split()[0].strip("`")
+    if not opening and head.isalnum():
+        return None
+    names = _possible_names(body) if opening else []
+    scores: dict[int, int] = {}
+    for rank, name in reversed(list(enumerate(names))):
+        scores[hash(("spelling", name))] = _NAME - 10 * rank
+        if " " not in name and _squash(name):
+            scores[hash(("name", _squash(name)))] = _NAME - 10 * rank
+    # Clients replace spaces in names, or else they separate the server with `/`, `:` or `.`.
+    for name in names:
+        if body.startswith(name) and _squash(name) and _is_qualified(name):
+            scores[hash(("qualified", _squash(name)))] = _QUALIFIED_NAME
+    for name in (head, *names):
+        scores[hash(("gateway", name))] = _GATEWAY_NAME if name == head else _NAME
+    return Command(body, head, scores, [hash(("spelling", name)) for name in names])
+
+
+def _possible_names(body: str) -> list[str]:
+    """Likeliest first. People choose their own server names, and a name may hold spaces."""
+    pieces = body.split()[:_MOST_PIECES]
+    line = " ".join(pieces)
+    starts = [0, *(separator.end() for separator in _SERVER_SEPARATOR.finditer(line))]
+    ends = [len(" ".join(pieces[:count])) for count in range(len(pieces), 0, -1)]
+    names = (line[start:end].strip("`'\"") for start in starts[:_MOST_PIECES] for end in ends)
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def _is_qualified(name: str) -> bool:
+    return bool(_SERVER_SEPARATOR.search(name)) or (" " not in name and "_" in name)
+
+
+def _squash(name: str) -> str:
+    """Clients disagree on punctuation, so it is left out."""
+    return _PUNCTUATION.sub("", name).casefold()
+
+
+def _squash_ascii(name: str) -> str:
+    return _NOT_ASCII_ALPHANUMERIC.sub("", name).lower()

@@ -1,0 +1,58 @@
+"""What goes into the index, what is asked of it and what comes back."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from promptshelf.search.highlight import Highlighter
+
+MAX_QUERY_LENGTH = 1_000
+
+Sort = Literal["best", "used", "changed", "name"]
+
+
+class QueryTooLong(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"A search query may have at most {MAX_QUERY_LENGTH:,} characters.")
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: str
+    server_id: str
+    server_name: str
+    name: str
+    title: str
+    description: str
+    arguments: str  # names, titles and descriptions, joined
+    tags: tuple[str, ...]
+    text: str  # empty until captured
+    gateway_name: str
+    changed_at: float  # epoch seconds
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    visible: frozenset[str] = field(kw_only=True)  # ids of the servers that the caller may see
+    server_id: str | None = None
+    tag: str | None = None
+    only: frozenset[str] | None = None  # prompt ids, such as those of a collection
+    starred: frozenset[str] = frozenset()
+    sort: Sort = "best"
+    limit: int = 20
+    offset: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.limit
+
+
+@dataclass(frozen=True)
+class Results:
+    ids: list[str]
+    total: int
+    server_counts: dict[str, int]  # ignores the server filter
+    tag_counts: dict[str, int]  # ignores the tag filter; most frequent first
+    correction: str | None  # the query as corrected
+    partial: bool  # no prompt had all the words
+    highlighter: Highlighter

@@ -1,0 +1,85 @@
+"""The fields of the index, and the few kinds of clause that search them.
+
+Every clause has a constant, whole score. BM25 counts deleted and hidden prompts, so replicas
+would disagree, and a hidden server would sway the order.
+"""
+
+from collections.abc import Iterable, Mapping
+
+import tantivy
+from tantivy import Occur
+from tantivy import Query as Clause
+
+EVERYWHERE = "everywhere"  # every other text field, and the captured text
+FIELD_WEIGHTS = {
+    "title": 1.0,
+    "name": 0.9,
+    "description": 0.6,
+    "arguments": 0.5,
+    "tags": 0.45,
+    "server_name": 0.4,
+    EVERYWHERE: 0.25,
+}
+TOKENIZER = "folded"
+
+
+def _build_schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for field in FIELD_WEIGHTS:
+        builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
+    for field in ("prompt", "server", "tag"):
+        builder.add_integer_field(field, indexed=True, fast=True)
+    builder.add_integer_field("key", indexed=True)
+    builder.add_integer_field("age", fast=True)
+    builder.add_float_field("nudge", fast=True)
+    builder.add_text_field("alphabetical", fast=True, tokenizer_name="raw", index_option="basic")
+    return builder.build()
+
+
+SCHEMA = _build_schema()
+
+
+def term(field: str, value: str | int) -> Clause:
+    return Clause.term_query(SCHEMA, field, value, index_option="basic")
+
+
+def one_of(field: str, values: Iterable[str | int]) -> Clause:
+    values = list(values)
+    if len(values) > 24:  # a set compiles an automaton, which pays only for many values
+        return Clause.term_set_query(SCHEMA, field, values)
+    return any_of(term(field, value) for value in values)
+
+
+def starts_with(field: str, prefix: str) -> Clause:
+    return Clause.fuzzy_term_query(SCHEMA, field, prefix, distance=0, prefix=True)
+
+
+def any_of(clauses: Iterable[Clause], at_least: int = 1) -> Clause:
+    return Clause.boolean_query([(Occur.Should, clause) for clause in clauses], at_least)
+
+
+def all_of(clauses: Iterable[Clause]) -> Clause:
+    return Clause.boolean_query([(Occur.Must, clause) for clause in clauses])
+
+
+def best_of(clauses: Iterable[Clause]) -> Clause:
+    return Clause.disjunction_max_query(list(clauses))
+
+
+def worth(clause: Clause, score: float) -> Clause:
+    return Clause.const_score_query(clause, round(score))
+
+
+def best_key(scores: Mapping[int, int]) -> Clause:
+    return best_of(worth(term("key", key), score) for key, score in scores.items())
+
+
+def narrowed(clause: Clause, filters: Iterable[Clause]) -> Clause:
+    """Keeps the score of the clause."""
+    required = [worth(each, 0) for each in filters]
+    return all_of([clause, *required]) if required else clause
+
+
+def scored(match: Clause, scores: Iterable[Clause]) -> Clause:
+    optional = [(Occur.Should, score) for score in scores]
+    return Clause.boolean_query([(Occur.Must, worth(match, 1)), *optional])

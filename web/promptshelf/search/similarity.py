@@ -1,0 +1,85 @@
+"""Finds prompts on the same subject, and measures how nearly one copies another."""
+
+import math
+from collections import Counter
+
+from rapidfuzz.distance import Indel
+from tantivy import Query as Clause
+
+from promptshelf.search import ranking, schema
+from promptshelf.search.model import Document
+from promptshelf.search.snapshot import Snapshot, among
+from promptshelf.search.text import FILLER, split_humps, terms
+from promptshelf.search.words import Word, expand
+
+NEAR_COPY = 0.8
+
+_SAMPLE = 4_000  # characters from each of the start, middle and end of a long text
+_WORDS_PER_SOURCE = 8
+_POINTS = 3_000
+_LEAST_SHARE = 0.15  # of what an identical prompt would score
+
+
+def resemblance(a: Document, b: Document) -> float:
+    """From 0 to 1: by text when both have it, or else by name, description and arguments."""
+    if a.text.strip() and b.text.strip():
+        return _overlap(a.text, b.text)
+    heading = max(_overlap(a.name, b.name), _overlap(a.title or a.name, b.title or b.name))
+    aspects = [(heading, 2)]
+    if a.description or b.description:
+        aspects.append((_overlap(a.description, b.description), 6))
+    if a.arguments or b.arguments:
+        aspects.append((_overlap(a.arguments, b.arguments), 1))
+    return sum(share * weight for share, weight in aspects) / sum(w for _, w in aspects)
+
+
+def _overlap(a: str, b: str) -> float:
+    """The share of words that the two have in common and in order."""
+    share = Indel.normalized_similarity(_words(a) or a.split(), _words(b) or b.split())
+    if max(len(a), len(b)) > 3 * _SAMPLE:  # samples hide a difference in length
+        return min(share, 2 * min(len(a), len(b)) / (len(a) + len(b)))
+    return share
+
+
+def _words(text: str) -> list[str]:
+    if len(text) > 3 * _SAMPLE:
+        middle = (len(text) - _SAMPLE) // 2
+        text = " ".join([text[:_SAMPLE], text[middle : middle + _SAMPLE], text[-_SAMPLE:]])
+    return terms(split_humps(text))
+
+
+def similar(
+    snapshot: Snapshot, document: Document, visible: frozenset[str], limit: int
+) -> list[str]:
+    visibility = snapshot.visibility(visible)
+    everything = snapshot.count(schema.narrowed(Clause.all_query(), visibility))
+    weighted: list[tuple[Word, str, float]] = []
+    for text, field in _telling_words(document).items():
+        word = expand(snapshot, text, prefix=False)
+        count = snapshot.count(schema.narrowed(word.match(), visibility))
+        # A word that only this prompt has says as little as one that two have.
+        weighted.append((word, field, math.log(1 + everything / max(count, 2))))
+    best = sum(rarity * schema.FIELD_WEIGHTS[field] for _, field, rarity in weighted)
+    if not best or limit < 1:
+        return []
+    scores = (word.score(_POINTS * rarity / best, up_to=field) for word, field, rarity in weighted)
+    clause = schema.any_of(scores).and_must_not_match(among([document.id]))
+    hits = ranking.by_score(snapshot, schema.narrowed(clause, visibility), limit)
+    return [entry.id for score, entry in hits[:limit] if score >= _POINTS * _LEAST_SHARE]
+
+
+def _telling_words(document: Document) -> dict[str, str]:
+    """The most repeated and longest words of each source, with the best field that has them."""
+    sources = {
+        "title": document.title or document.name,
+        "name": document.name,
+        "description": document.description,
+        "tags": " ".join(document.tags),
+        schema.EVERYWHERE: document.text,
+    }
+    fields: dict[str, str] = {}
+    for field, text in sources.items():
+        counts = Counter(word for word in _words(text) if word not in FILLER and word not in fields)
+        ranked = sorted(counts, key=lambda word: (-counts[word] * len(word), word))
+        fields |= dict.fromkeys(ranked[:_WORDS_PER_SOURCE], field)
+    return fields

@@ -12,6 +12,9 @@ CaptureMode = Literal["used", "all", "off"]
 TAGS_KEY = "promptshelf/tags"
 FILE_DIGEST_KEY = "promptshelf/digest"
 
+# The groups of a server whose `groups` setting cannot be trusted: nobody is a member.
+NOBODY = ("(invalid groups setting)",)
+
 
 @dataclass(frozen=True)
 class OAuthClient:

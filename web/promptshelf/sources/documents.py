@@ -1,0 +1,129 @@
+"""Reads the files that people write, and says on which line one is wrong.
+
+No message quotes the file, because the line at fault may hold a secret.
+"""
+
+import json
+import re
+import stat
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import json5
+import yaml
+
+MB = 1024 * 1024
+
+# The JSON5 reader is pure Python and would spend minutes on a file of megabytes.
+_JSON5_CHARACTERS = 32_000
+_JSON_STRING = r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?)'
+_JSON_COMMENT = re.compile(_JSON_STRING + r"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*[}\]])")
+
+# libyaml is much faster, but deep nesting, which takes a long text, overflows its stack.
+_LIBYAML_CHARACTERS = 4_000
+_FAST_YAML = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class DocumentError(Exception):
+    def __init__(self, reason: str, line: int | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.line = line
+
+    def naming(self, file: object) -> str:
+        place = f"{file}, line {self.line}" if self.line else file
+        return f"{place}: {self.reason}."
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise DocumentError("this is not a file")
+        if status.st_size > limit:
+            raise DocumentError(f"the file is larger than the limit of {limit // MB} MB")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise DocumentError("the file does not exist") from None
+    except OSError as error:
+        raise DocumentError(f"the file cannot be read ({error.strerror})") from None
+
+
+def decode(data: bytes) -> str:
+    """Text without a byte-order mark, and with LF line ends."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise DocumentError("the text is not UTF-8; save the file as UTF-8", line) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise DocumentError("the text holds a NUL byte; save the file as UTF-8", line)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def whole_characters(text: str) -> str:
+    """Join the surrogate pairs that `\\u` escapes leave behind, which cannot be stored."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return _parse_commented_json(text)
+    except json.JSONDecodeError as error:
+        reason = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        raise DocumentError(f"this is not valid JSON ({reason})", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise DocumentError("the JSON is nested too deeply or has a huge number") from None
+
+
+def _parse_commented_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        # JSON5 would quietly read "C:\Tools" as "C:Tools".
+        if "escape" in error.msg:
+            raise
+    if len(text) <= _JSON5_CHARACTERS:
+        document, failure, _ = json5.parse(text)
+        if not failure:
+            return document
+    # Without its comments, a large file is read quickly and a broken one gets a better message.
+    plain = _JSON_COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+    return json.loads(_TRAILING_COMMA.sub(r"\1", plain))
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = int(place[1]) if place else text.rstrip().count("\n") + 1
+        reason = re.split(r" \(", str(error))[0].lower()
+        raise DocumentError(f"this is not valid TOML ({reason})", line) from None
+    except (RecursionError, ValueError):
+        raise DocumentError("the TOML is nested too deeply or has a huge number") from None
+
+
+def parse_yaml(text: str, *, typed: bool = False) -> Any:
+    """Unless `typed`, every scalar stays text, so that `1.10` and `no` mean what they say."""
+    untyped = _FAST_YAML if len(text) <= _LIBYAML_CHARACTERS else yaml.BaseLoader
+    try:
+        return yaml.load(text, yaml.SafeLoader if typed else untyped)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        last_line = text.rstrip().count("\n") + 1
+        raise DocumentError("this is not valid YAML", min(line, last_line)) from None
+    except (yaml.YAMLError, ValueError, RecursionError):
+        raise DocumentError("this is not valid YAML") from None
+
+
+def spelled_loosely(mapping: dict[Any, Any]) -> dict[str, Any]:
+    """The same mapping, with `envFile`, `env_file` and `Env-File` all spelled `envfile`."""
+    return {re.sub(r"[\s_-]", "", str(key)).lower(): value for key, value in mapping.items()}

@@ -10,9 +10,10 @@ class UpstreamError(Exception):
 class Refused(UpstreamError):
     """The server works, and answered with this JSON-RPC error."""
 
-    def __init__(self, message: str, code: int) -> None:
+    def __init__(self, message: str, code: int, data: object = None) -> None:
         super().__init__(message)
         self.code = code
+        self.data = data
 
 
 class TimedOut(UpstreamError):
@@ -21,3 +22,21 @@ class TimedOut(UpstreamError):
 
 class NeedsAuth(UpstreamError):
     """The server wants an OAuth authorization that nobody has given yet."""
+
+
+class Disconnected(UpstreamError):
+    """The server went away. A request that was in flight may have run."""
+
+
+class Unreachable(UpstreamError):
+    """No connection could be made, so nothing was sent."""
+
+
+class SessionExpired(UpstreamError):
+    """The server no longer knows the session, so it did not run the request."""
+
+
+class HttpError(UpstreamError):
+    def __init__(self, message: str, status: int, *, retry_after: float | None = None) -> None:
+        super().__init__(message, retry_after=retry_after)
+        self.status = status

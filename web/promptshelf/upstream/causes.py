@@ -1,0 +1,175 @@
+"""Puts what the SDK, the network and HTTP report into plain words."""
+
+import json
+import os
+import socket
+import ssl
+import time
+from collections.abc import Iterator
+from email.utils import mktime_tz, parsedate_tz
+
+import httpx2
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
+from mcp.shared._per_request_error import PerRequestError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp_types import PARSE_ERROR
+from pydantic import ValidationError
+
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.upstream import wire
+from promptshelf.upstream.errors import (
+    Disconnected,
+    HttpError,
+    NeedsAuth,
+    Refused,
+    SessionExpired,
+    TimedOut,
+    Unreachable,
+    UpstreamError,
+)
+
+# Statuses that say "not now" or "not you", whatever was asked.
+TURNED_AWAY = frozenset({401, 429, 502, 503, 504})
+MAX_RETRY_AFTER_SECONDS = 86_400
+
+_NEEDS_AUTH = "The server needs an OAuth authorization (HTTP 401)."
+_EXPIRED = "The server no longer knows this session."
+
+
+class RequestFailed(PerRequestError):
+    """The SDK hands this kind of error to the request's caller, and keeps the transport open."""
+
+    def __init__(self, error: UpstreamError) -> None:
+        super().__init__(type(error).__name__)
+        self.error = error
+
+
+def timed_out(seconds: float) -> TimedOut:
+    return TimedOut(f"The server did not answer within {seconds:g} s.")
+
+
+def explain(error: BaseException) -> UpstreamError:
+    match error:
+        case BaseExceptionGroup():
+            return explain(error.exceptions[0])
+        case UpstreamError():
+            return error
+        case RequestFailed():
+            return error.error
+        case AuthorizationRequiredError():
+            failure = NeedsAuth(_NEEDS_AUTH)
+            failure.__cause__ = error
+            return failure
+        case OAuthError():
+            return UpstreamError(f"Authorization failed: {error}")
+        case MCPError():
+            return _protocol_error(error)
+        case httpx2.RequestError():
+            return network_error(error)
+        case httpx2.HTTPStatusError():
+            status = error.response.status_code
+            return HttpError(f"The server redirects elsewhere (HTTP {status}).", status)
+        case ValidationError():  # Its text would quote the reply.
+            return UpstreamError("The server's reply does not follow the MCP schema.")
+    return UpstreamError(f"The connection failed: {str(error) or type(error).__name__}")
+
+
+def _protocol_error(error: MCPError) -> UpstreamError:
+    """The SDK reports some failures of its own as if the server had sent them."""
+    if isinstance(error, SessionNotFoundError):
+        return SessionExpired(_EXPIRED)
+    if isinstance(error, ConnectionClosedError):
+        return Disconnected("The server closed the connection before it answered.")
+    if error.code == PARSE_ERROR and error.message.startswith("Failed to parse "):
+        return UpstreamError(wire.UNREADABLE)
+    if error.code == wire.STAND_IN_CODE or error.message.startswith(("Redirect to", "SSE stream")):
+        return UpstreamError(error.message)
+    message = error.message.strip() or f"The server answered with error {error.code}."
+    return Refused(message, error.code, error.data)
+
+
+def network_error(error: httpx2.RequestError) -> UpstreamError:
+    if isinstance(error, httpx2.ConnectTimeout):
+        return TimedOut("The attempt to connect timed out.")
+    if isinstance(error, httpx2.TimeoutException):
+        return TimedOut("The server did not answer in time.")
+    if isinstance(error, httpx2.LocalProtocolError):  # Its text would quote the header.
+        return UpstreamError("A configured header holds a character that HTTP does not allow.")
+    if isinstance(error, httpx2.DecodingError):
+        return UpstreamError("The server's reply could not be decompressed.")
+    if isinstance(error, httpx2.ConnectError | httpx2.ProxyError | httpx2.UnsupportedProtocol):
+        address = error.request.url.netloc.decode()
+        return Unreachable(f"Could not connect to {address}: {_why_unreachable(error)}.")
+    return Disconnected("The server closed the connection before it answered.")
+
+
+def _why_unreachable(error: BaseException) -> str:
+    for cause in _chain(error):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            reason = getattr(cause, "verify_message", cause)
+            return f"its TLS certificate is not trusted ({reason})"
+        if isinstance(cause, ssl.SSLError):
+            return f"the TLS handshake failed ({cause.reason})"
+        if isinstance(cause, socket.gaierror):
+            return "the host name was not found"
+        if isinstance(cause, OSError) and cause.errno:
+            return os.strerror(cause.errno).lower()
+    return str(error).rstrip(".") or type(error).__name__
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        if isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        else:
+            error = error.__cause__ or error.__context__
+
+
+def status_error(response: httpx2.Response, body: bytes, spec: ServerSpec) -> UpstreamError | None:
+    """The failure behind an error status, or None if it only wraps a JSON-RPC error."""
+    status = response.status_code
+    detail = _rpc_message(body)
+    if "mcp-session-id" in response.request.headers and (
+        status == 404 or (status == 400 and b"session" in body.lower())
+    ):
+        return SessionExpired(f"{_EXPIRED[:-1]} (HTTP {status}).")
+    has_credentials = any(name.lower() == "authorization" for name in spec.headers)
+    challenge = response.headers.get("www-authenticate", "").lower()
+    if status == 401 and "bearer" in challenge and not has_credentials:
+        return NeedsAuth(_NEEDS_AUTH)
+    is_reply = response.request.method == "POST" and "mcp.sse_transport" not in (
+        response.request.extensions
+    )
+    if detail is not None and is_reply and status not in {*TURNED_AWAY, 403}:
+        return None
+    message = f"The server answered HTTP {status} {httpx2.codes.get_reason_phrase(status)}".strip()
+    return HttpError(
+        f"{message}: {detail}" if detail else f"{message}.",
+        status,
+        retry_after=_retry_after(response.headers.get("retry-after", "")),
+    )
+
+
+def _rpc_message(body: bytes) -> str | None:
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    match document:
+        case {"jsonrpc": "2.0", "id": _, "error": {"code": int(), "message": str(message)}}:
+            return message
+    return None
+
+
+def _retry_after(header: str) -> float | None:
+    if header.isdecimal():
+        seconds = float(header)
+    elif date := parsedate_tz(header):
+        try:
+            seconds = mktime_tz(date) - time.time()
+        except (ValueError, OverflowError):
+            return None
+    else:
+        return None
+    return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)

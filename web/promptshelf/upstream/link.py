@@ -1,0 +1,234 @@
+"""One session with a server, from its handshake to its end, owned by one task.
+
+The SDK's client must be entered and left by the same task; any task may call it in between.
+"""
+
+import asyncio
+import contextvars
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+import httpx2
+from anyio.abc import TaskGroup
+from mcp import Client
+from mcp.client.session import IncomingMessage
+from mcp_types import ErrorData, Implementation, PromptListChangedNotification
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic_core import to_json
+
+from promptshelf import __version__
+from promptshelf.sources.folder_server import FolderServer
+from promptshelf.sources.spec import ServerSpec, Transport
+from promptshelf.upstream import wire
+from promptshelf.upstream.causes import explain, timed_out
+from promptshelf.upstream.changes import keep_listening
+from promptshelf.upstream.child import Child
+from promptshelf.upstream.errors import Disconnected, TimedOut, UpstreamError
+from promptshelf.upstream.http import http_transport
+from promptshelf.upstream.middleware import Middleware, send_raw
+from promptshelf.upstream.questions import Questions
+from promptshelf.upstream.replies import Json, ServerInfo
+from promptshelf.upstream.stdio import stdio_transport
+
+START_SECONDS = 15.0  # at least, for a child: npx and uvx may have to install it first
+PROBE_SECONDS = 3.0
+SUBSCRIBE_SECONDS = 1.0
+LAST_CALLS_SECONDS = 1.0
+CLOSE_SECONDS = 4.0
+
+CLOSED = "The connection was closed before the server answered."
+
+_IDENTITY = Implementation(name="promptshelf", version=__version__)
+
+
+@dataclass(frozen=True)
+class Route:
+    transport: Transport
+    legacy: bool  # skip the discovery probe
+
+
+class Link:
+    server: ServerInfo
+    _client: Client
+
+    def __init__(
+        self,
+        spec: ServerSpec,
+        route: Route,
+        *,
+        timeout: float,
+        auth: httpx2.Auth | None,
+        on_change: Callable[[], None],
+        on_lost: Callable[[], None],
+    ) -> None:
+        self.route = route
+        self.is_open = False
+        self.handshake = Middleware(min(timeout, PROBE_SECONDS))
+        self.questions = Questions(timeout)
+        self.folder: FolderServer | None = None
+        self._spec = spec
+        self._timeout = timeout
+        self._auth = auth
+        self._on_change = on_change
+        self._on_lost = on_lost
+        self._child: Child | None = None
+        self._calls: set[asyncio.Task[Json]] = set()
+        self._retired = False
+        self._cause: UpstreamError | None = None  # why it ended
+        self._scope = anyio.CancelScope()
+        self._settled = anyio.Event()  # it has opened, or failed to
+        self.owner = asyncio.create_task(self._own(), context=contextvars.Context())
+
+    @property
+    def is_modern(self) -> bool:
+        return self.server.protocol_version in MODERN_PROTOCOL_VERSIONS
+
+    async def opened(self) -> None:
+        is_child = self.route.transport == "stdio"
+        seconds = max(self._timeout, START_SECONDS) if is_child else self._timeout
+        with anyio.move_on_after(seconds if is_child else seconds + min(seconds, PROBE_SECONDS)):
+            await self._settled.wait()
+        if not self._settled.is_set():
+            last_words = self._child.last_words() if self._child else ""
+            self._end(TimedOut(f"{timed_out(seconds)}{last_words}"))
+        if self._cause:
+            raise self._cause
+
+    def send(self, method: str, params: Json) -> asyncio.Task[Json]:
+        """A task of its own, since the SDK can take seconds to give up a request."""
+        call = asyncio.create_task(self._exchange(method, params))
+        self._calls.add(call)
+        call.add_done_callback(self._finish)
+        return call
+
+    async def request(self, method: str, params: Json) -> Json:
+        call = self.send(method, params)
+        try:
+            await asyncio.wait([call], timeout=self._timeout)
+            if not call.done():
+                raise timed_out(self._timeout)
+            return call.result()
+        finally:
+            call.cancel()
+
+    def retire(self) -> None:
+        """Take no more calls, and end after those in flight."""
+        self.is_open = False
+        self._retired = True
+        if not self._calls:
+            self._end(Disconnected(CLOSED))
+
+    async def close(self) -> None:
+        self.retire()
+        try:
+            if self._calls:
+                await asyncio.wait(self._calls, timeout=LAST_CALLS_SECONDS)
+        finally:
+            self._end(Disconnected(CLOSED))
+        await asyncio.wait([self.owner], timeout=CLOSE_SECONDS)
+
+    async def _exchange(self, method: str, params: Json) -> Json:
+        try:
+            # What cannot be encoded must fail here: in a transport it would end the session.
+            json.dumps(params, ensure_ascii=False, allow_nan=False).encode()
+        except ValueError:
+            raise UpstreamError("The request holds a value that JSON cannot carry.") from None
+        try:
+            result = await send_raw(self._client.session, method, params)
+        except Exception as error:  # the request boundary
+            failure = self._cause or explain(error)
+            raise failure.with_traceback(None) from failure.__cause__
+        if self.folder and method == "prompts/get" and len(to_json(result)) > wire.MAX_REPLY_BYTES:
+            raise UpstreamError(wire.TOO_LARGE)
+        return result
+
+    def _finish(self, call: asyncio.Task[Json]) -> None:
+        self._calls.discard(call)
+        if not call.cancelled():
+            call.exception()  # Its caller may be gone, and asyncio would log it.
+        if self._retired:
+            self.retire()
+
+    def _end(self, cause: UpstreamError) -> None:
+        self.is_open = False
+        self._cause = self._cause or cause
+        self._scope.cancel()
+        self._settled.set()
+
+    def _lose(self, cause: UpstreamError) -> None:
+        was_open = self.is_open
+        self._end(cause)
+        if was_open:
+            self._on_lost()
+
+    async def _own(self) -> None:
+        try:
+            with self._scope:
+                async with self._new_client() as client, anyio.create_task_group() as tasks:
+                    self._client = client
+                    self.server = self.handshake.server_info(
+                        client.protocol_version, self.route.transport
+                    )
+                    await self._follow_changes(tasks)
+                    self.is_open = self._cause is None
+                    self._settled.set()
+                    await anyio.sleep_forever()
+        except Exception as error:  # the boundary of the refresh that opened it
+            self._lose(explain(error))
+        finally:
+            self._end(Disconnected(CLOSED))
+
+    async def _follow_changes(self, tasks: TaskGroup) -> None:
+        if self.folder:
+            tasks.start_soon(self.folder.watch, self._changed)
+        elif self.is_modern and self.handshake.announces_changes:
+            # Subscribe before anyone lists, so that no change falls between the two.
+            subscribed = anyio.Event()
+            tasks.start_soon(keep_listening, self._client, subscribed, self._changed)
+            with anyio.move_on_after(SUBSCRIBE_SECONDS):
+                await subscribed.wait()
+
+    def _changed(self) -> None:
+        if self.is_open:
+            self._on_change()
+
+    def _new_client(self) -> Client:
+        return Client(
+            self._target(),
+            mode="legacy" if self.route.legacy else "auto",
+            client_info=_IDENTITY,
+            cache=None,
+            middleware=[self.handshake],
+            message_handler=self._on_message,
+            elicitation_callback=self.questions.on_question,
+            sampling_callback=self._on_sampling,
+            list_roots_callback=self._on_roots,
+        )
+
+    def _target(self) -> Any:
+        if self._spec.folder:
+            self.folder = FolderServer(self._spec.folder)
+            return self.folder.server
+        if self.route.transport == "stdio":
+            self._child = Child(self._spec)
+            return stdio_transport(self._child, self._lose)
+        return http_transport(
+            self._spec,
+            sse=self.route.transport == "sse",
+            timeout=self._timeout,
+            auth=self._auth,
+            on_lost=self._lose,
+        )
+
+    async def _on_message(self, message: IncomingMessage) -> None:
+        if isinstance(message, PromptListChangedNotification):
+            self._changed()
+
+    async def _on_sampling(self, context: object, params: object) -> ErrorData:
+        return self.questions.refuse("sampling")
+
+    async def _on_roots(self, context: object) -> ErrorData:
+        return self.questions.refuse("roots")

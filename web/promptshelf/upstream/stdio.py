@@ -1,0 +1,82 @@
+"""The stdio transport. Unlike the SDK's, it bounds lines, reads past noise and reports a death."""
+
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import anyio
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from mcp.shared.message import SessionMessage
+from mcp_types import JSONRPCMessage, JSONRPCRequest, jsonrpc_message_adapter
+from pydantic import ValidationError
+
+from promptshelf.upstream import wire
+from promptshelf.upstream.child import LAST_OUTPUT_SECONDS, Child
+from promptshelf.upstream.errors import Disconnected, UpstreamError
+
+_MESSAGE_START = re.compile(rb'\{\s*"(?:jsonrpc|id|result|error|method)"\s*:')
+
+
+@asynccontextmanager
+async def stdio_transport(
+    child: Child, on_lost: Callable[[UpstreamError], None]
+) -> AsyncIterator[Any]:
+    to_client, incoming = anyio.create_memory_object_stream[SessionMessage](0)
+    outgoing, from_client = anyio.create_memory_object_stream[SessionMessage](0)
+
+    async def report_after(ending: Callable[..., Any], *args: object) -> None:
+        await ending(*args)
+        await anyio.sleep(LAST_OUTPUT_SECONDS)  # for the rest of stdout, stderr and the exit code
+        on_lost(Disconnected(child.describe_exit()))
+
+    with to_client, incoming, outgoing, from_client:
+        with anyio.CancelScope(shield=True):
+            await child.start()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(report_after, child.exit)
+                tasks.start_soon(report_after, _read, child, to_client)
+                tasks.start_soon(_write, child, from_client)
+                yield incoming, outgoing
+                tasks.cancel_scope.cancel()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await child.stop()
+
+
+async def _read(child: Child, to_client: MemoryObjectSendStream[SessionMessage]) -> None:
+    with suppress(anyio.BrokenResourceError, OSError):
+        async for line in wire.lines(child.output()):
+            if message := _message_in(line):
+                await to_client.send(SessionMessage(message))
+
+
+async def _write(child: Child, from_client: MemoryObjectReceiveStream[SessionMessage]) -> None:
+    async for outgoing in from_client:
+        line = outgoing.message.model_dump_json(by_alias=True, exclude_unset=True)
+        # A broken pipe is left to the reader, which can say why the server went away.
+        with suppress(OSError, RuntimeError):
+            child.stdin.write(line.encode() + b"\n")
+            await child.stdin.drain()
+
+
+def _message_in(line: bytes) -> JSONRPCMessage | None:
+    start = _MESSAGE_START.search(line)
+    if start is None or b'"jsonrpc"' not in line:
+        return None
+    if message := _parse(line):
+        return message
+    if start.start() and (message := _parse(line[start.start() :])):
+        # After noise, a request is more likely the server's log of one of ours.
+        return None if isinstance(message, JSONRPCRequest) else message
+    if start.start() == 0 and b'"method"' not in line[:100]:
+        return _parse(wire.stand_in(wire.request_id(line), wire.UNREADABLE))
+    return None
+
+
+def _parse(line: bytes) -> JSONRPCMessage | None:
+    try:
+        return jsonrpc_message_adapter.validate_json(line, by_name=False)
+    except ValidationError:
+        return None

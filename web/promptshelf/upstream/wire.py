@@ -1,0 +1,72 @@
+"""Bounds and mends a server's bytes before the SDK parses them."""
+
+import json
+import math
+import re
+from collections.abc import AsyncIterable, AsyncIterator
+from typing import Any
+
+MAX_REPLY_BYTES = 32 * 2**20
+TOO_LARGE = "The server's reply is larger than the limit of 32 MB."
+UNREADABLE = "The server's reply is not valid JSON-RPC."
+
+# Marks an error that stands in for a reply which could not be delivered.
+STAND_IN_CODE = -32019
+
+_EDGE_BYTES = 64
+_REQUEST_ID = re.compile(rb'"id"\s*:\s*(\d+)\s*[,}]')
+_SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
+_ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+def mended(data: bytes) -> bytes:
+    """JSON with U+FFFD for invalid UTF-8 and lone surrogates, which would fail a whole reply."""
+    if not data.isascii():
+        data = data.decode(errors="replace").encode()
+    if _SURROGATE.search(data):
+        data = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data)
+    return data
+
+
+def finite(value: Any) -> Any:
+    """The value with null for NaN and infinity, which the SDK reads but JSON cannot hold."""
+    if isinstance(value, dict):
+        return {key: finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def request_id(line: bytes | bytearray) -> int | None:
+    """The id of a reply that cannot be parsed. Servers write it either first or last."""
+    head = line[:_EDGE_BYTES].partition(b'"result"')[0]
+    found = _REQUEST_ID.findall(head) or _REQUEST_ID.findall(line[-_EDGE_BYTES:])
+    return int(found[-1]) if found else None
+
+
+def stand_in(reply_to: int | None, reason: str) -> bytes:
+    error = {"code": STAND_IN_CODE, "message": reason}
+    return json.dumps({"jsonrpc": "2.0", "id": reply_to, "error": error}).encode()
+
+
+async def lines(chunks: AsyncIterable[bytes], frame: bytes = b"%s") -> AsyncIterator[bytes]:
+    """Mended lines. An oversized one is never held: an error in `frame` takes its place."""
+    line = bytearray()
+    oversized = False
+    async for chunk in chunks:
+        *endings, rest = chunk.split(b"\n")
+        for ending in endings:
+            line += ending
+            if oversized or len(line) > MAX_REPLY_BYTES:
+                yield frame % stand_in(request_id(line), TOO_LARGE)
+            else:
+                yield mended(bytes(line))
+            line.clear()
+            oversized = False
+        line += rest
+        if len(line) > MAX_REPLY_BYTES:
+            oversized = True
+            # The line may never end, so refuse now if its start says whose reply it is.
+            yield frame % stand_in(request_id(line[:_EDGE_BYTES].ljust(2 * _EDGE_BYTES)), TOO_LARGE)
+        if oversized:
+            del line[_EDGE_BYTES:-_EDGE_BYTES]

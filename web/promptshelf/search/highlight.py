@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
-from promptshelf.search.text import WORD, fold, split_humps
+from promptshelf.search.text import WORD, common_start, fold, split_humps
 
 Pieces = list[tuple[str, bool]]
 
@@ -75,7 +74,7 @@ class Highlighter:
     def _roots(self) -> list[str]:
         """For each word of the query, what all of its forms begin with."""
         return [
-            commonprefix([form for form in self.forms if self.forms[form] == word])
+            common_start([form for form in self.forms if self.forms[form] == word])
             for word in set(self.forms.values())
         ]
 

@@ -3,30 +3,27 @@
 from collections.abc import Iterable, Mapping
 from itertools import islice
 
-import tantivy
 from tantivy import Query as Clause
 
-from promptshelf.search import browsing, facets, ranking, schema, similarity, writing
+from promptshelf.search import facets, ranking, schema, similarity
+from promptshelf.search.browsing import Listing
 from promptshelf.search.highlight import Highlighter
 from promptshelf.search.model import MAX_QUERY_LENGTH, Document, Query, QueryTooLong, Results
-from promptshelf.search.plan import Planner
+from promptshelf.search.plan import Plan, Planner
 from promptshelf.search.ranking import Uses
-from promptshelf.search.snapshot import Entry, Labels, Snapshot, among, shelve
-from promptshelf.search.text import ANALYZER
+from promptshelf.search.snapshot import Entry, Shelf, Snapshot, among, shelve
+from promptshelf.search.writing import Writer
 
 
 class SearchIndex:
     def __init__(self) -> None:
-        self._index = tantivy.Index(schema.SCHEMA)
-        self._index.register_tokenizer(schema.TOKENIZER, ANALYZER)
-        self._index.config_reader(reload_policy="manual")
-        self._snapshot = Snapshot(self._index.searcher(), Labels())
+        self._writer = Writer()
         self._counts: Mapping[str, int] = {}
-        self._uses = Uses(self._snapshot, self._counts)
+        self._uses = Uses(self._writer.snapshot, self._counts)
 
     def update(self, documents: Iterable[Document], removed: Iterable[str] = ()) -> None:
-        """Removes, then adds or replaces by id. Searches see all of it on return, or none."""
-        self._snapshot = writing.commit(self._index, self._snapshot, documents, removed)
+        """Removes, then adds or replaces by id. If `documents` raises, nothing changes."""
+        self._writer.commit(documents, removed)
         self._current()  # lets go of the previous snapshot
 
     def set_uses(self, uses: Mapping[str, int]) -> None:
@@ -39,26 +36,41 @@ class SearchIndex:
         return (_find if query.text.strip() else _browse)(self._current(), query)
 
     def similar(self, document: Document, visible: frozenset[str], limit: int = 5) -> list[str]:
-        return similarity.similar(self._snapshot, document, visible, limit)
+        return similarity.similar(self._writer.snapshot, document, visible, limit)
 
     def _current(self) -> Uses:
-        uses = self._uses
-        if uses.snapshot is not self._snapshot or uses.counts is not self._counts:
-            uses = self._uses = Uses(self._snapshot, self._counts)
+        uses, snapshot, counts = self._uses, self._writer.snapshot, self._counts
+        if uses.snapshot is not snapshot or uses.counts is not counts:
+            uses = self._uses = Uses(snapshot, counts)
         return uses
 
 
 def _find(uses: Uses, query: Query) -> Results:
     snapshot = uses.snapshot
     plan = Planner(snapshot, snapshot.visibility(query.visible)).plan(query.text.strip())
-    match = schema.narrowed(plan.match, _scope(snapshot, query))
-    counts = facets.of_matches(snapshot, match, query)
+    scope = _scope(snapshot, query)
+    counts = facets.of_matches(snapshot, schema.narrowed(plan.match, scope), query)
     total = counts.total(query)
     ids = []
-    if query.offset < (end := min(query.end, total)):
-        match = schema.narrowed(match, _filters(snapshot, query))
-        ids = [entry.id for entry in _sorted(uses, query, match, plan.scores, end)[query.offset :]]
+    if query.offset < min(query.end, total):
+        ranked = _ranked(uses, query, plan, scope + _filters(snapshot, query), total)
+        ids = [entry.id for entry in ranked[query.offset :]]
     return Results(ids, total, *counts, plan.correction, plan.partial, plan.highlighter)
+
+
+def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], total: int) -> list[Entry]:
+    count = min(query.end, total)
+    matches = schema.narrowed(plan.match, filters)
+    match query.sort:
+        case "best":
+            tiers = (schema.narrowed(tier, filters) for tier in plan.tiers())
+            return ranking.by_relevance(uses, tiers, count, total)
+        case "used":
+            return ranking.by_use(uses, matches, count, total)
+        case "changed":
+            return ranking.by_change(uses.snapshot, matches, count)
+        case "name":
+            return ranking.by_name(uses.snapshot, matches, count)
 
 
 def _browse(uses: Uses, query: Query) -> Results:
@@ -67,30 +79,24 @@ def _browse(uses: Uses, query: Query) -> Results:
     shelves = {id: shelf for id, shelf in shelves.items() if id in query.visible}
     counts = facets.of_shelves(snapshot, shelves, query)
     total = counts.total(query)
-    entries: Iterable[Entry]
-    if query.offset >= (end := min(query.end, total)):
-        entries = []
-    elif query.sort == "best":
-        chosen = shelves if query.server_id is None else {query.server_id: shelves[query.server_id]}
-        entries = islice(browsing.discover(chosen, query, uses), query.offset, end)
-    else:
-        match = schema.all_of(
-            _scope(snapshot, query) + _filters(snapshot, query) or [Clause.all_query()]
-        )
-        entries = _sorted(uses, query, match, [], end)[query.offset :]
-    return Results([entry.id for entry in entries], total, *counts, None, False, Highlighter())
+    ids = []
+    if query.offset < (end := min(query.end, total)):
+        ids = [entry.id for entry in islice(_listed(uses, query, shelves, end), query.offset, end)]
+    return Results(ids, total, *counts, None, False, Highlighter())
 
 
-def _sorted(uses: Uses, query: Query, match: Clause, scores: list[Clause], end: int) -> list[Entry]:
+def _listed(uses: Uses, query: Query, shelves: Mapping[str, Shelf], count: int) -> Iterable[Entry]:
     match query.sort:
         case "best":
-            return ranking.by_relevance(uses, schema.scored(match, scores), end)
+            return Listing(shelves, query, uses).for_discovery()
         case "used":
-            return ranking.by_use(uses, match, end)
+            return Listing(shelves, query, uses).by_use()
         case "changed":
-            return ranking.by_change(uses.snapshot, match, end)
-        case "name":
-            return ranking.by_name(uses.snapshot, match, end)
+            return Listing(shelves, query, uses).by_change()
+        case "name":  # only tantivy holds the titles
+            snapshot = uses.snapshot
+            filters = _scope(snapshot, query) + _filters(snapshot, query)
+            return ranking.by_name(snapshot, schema.narrowed(Clause.all_query(), filters), count)
 
 
 def _scope(snapshot: Snapshot, query: Query) -> list[Clause]:

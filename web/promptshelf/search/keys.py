@@ -15,12 +15,16 @@ _OPENING = re.compile(r"""`*(?:/prompt\s+['"]?|/?mcp(?:__|\.)|[/@])""")
 _SERVER_SEPARATOR = re.compile(r"__|[:/.]")
 _MOST_PIECES = 8
 
-# Scores. Words alone score below 1,000, so any command outranks them.
-_GATEWAY_NAME = 2_600
-_QUALIFIED_NAME = 2_400
-_NAME = 2_000
-_EXACT_TITLE = 200
-_REORDERED_TITLE = 100
+# Scores among commands
+_GATEWAY_NAME = 1_400
+_QUALIFIED_NAME = 1_200
+_NAME = 1_000
+
+# Bonuses among the prompts that have every word in their title or name
+_SPELLED_NAME = 500
+_EXACT_TITLE = 400
+_REORDERED_TITLE = 300
+_SAME_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,14 @@ def title_scores(title: str) -> dict[int, int]:
         hash(("title", *words)): _EXACT_TITLE,
         hash(("words", *sorted(words))): _REORDERED_TITLE,
     }
+
+
+def heading_scores(text: str) -> dict[int, int]:
+    """For a query that is a whole title or a whole name."""
+    scores = title_scores(text) | {hash(("name", _squash(text))): _SAME_NAME}
+    if not text.isalnum() and " " not in text:
+        scores[hash(("spelling", text))] = _SPELLED_NAME
+    return scores
 
 
 def read_command(text: str) -> Command | None:

@@ -1,6 +1,7 @@
 """Decides what a query means: a command, all of its words, a typo or a loose sentence."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from tantivy import Query as Clause
@@ -21,7 +22,7 @@ _SPELLING_POINTS = 5
 @dataclass(frozen=True)
 class Plan:
     match: Clause
-    scores: list[Clause]
+    tiers: Callable[[], Iterator[Clause]]  # score the matches; each outranks all that follow it
     highlighter: Highlighter
     correction: str | None = None
     partial: bool = False
@@ -34,39 +35,69 @@ class Planner:
 
     def plan(self, text: str) -> Plan:
         command = keys.read_command(text)
-        if command is None:
-            return self._loosest_needed(text)
-        if self.count(schema.one_of("key", command.scores)):
+        if command and self._count(schema.one_of("key", command.scores)):
             return self._command(command)
-        return self._loosest_needed(command.body)
+        return self._strictest_possible(command.body if command else text)
 
-    def count(self, clause: Clause) -> int:
+    def _count(self, clause: Clause) -> int:
         return self._snapshot.count(schema.narrowed(clause, self._visibility))
 
-    def rarity(self, count: int) -> float:
-        return math.log(1 + self.count(Clause.all_query()) / count) if count else 0
-
     def _command(self, command: keys.Command) -> Plan:
-        by_words = self._strict(command.head, self._words(command.head))
+        by_words = _all_words(command.head, self._words(command.head))
         named = schema.best_key(command.scores)
         spelled = schema.worth(schema.one_of("key", command.spellings), _SPELLING_POINTS)
-        score = schema.best_of([schema.scored(named, [named, spelled]), *by_words.scores])
-        return replace(by_words, match=schema.any_of([named, by_words.match]), scores=[score])
 
-    def _loosest_needed(self, text: str) -> Plan:
+        def tiers() -> Iterator[Clause]:
+            yield schema.with_bonuses(named, [spelled])
+            yield from by_words.tiers()
+
+        return Plan(schema.any_of([named, by_words.match]), tiers, by_words.highlighter)
+
+    def _strictest_possible(self, text: str) -> Plan:
         words = self._words(text)
-        plan = self._strict(text, words)
-        if not words or self.count(plan.match):
-            return self._widen_sentence(plan, text, words)
-        correction = self._correct(text, words)
-        if correction:
-            text, words = correction, self._words(correction)
-            plan = replace(self._strict(text, words), correction=correction)
-            if self.count(plan.match):
-                return self._widen_sentence(plan, text, words)
+        if not words:  # a title may be all emoji or punctuation
+            titled = schema.best_key(keys.title_scores(text))
+            return Plan(titled, lambda: iter([titled]), Highlighter())
+        if plan := self._complete(text, words):
+            return plan
+        if correction := self._correct(text, words):
+            words = self._words(correction)
+            plan = self._complete(correction, words) or self._partial(correction, words)
+            return replace(plan, correction=correction)
+        return self._partial(text, words)
+
+    def _complete(self, text: str, words: list[Word]) -> Plan | None:
+        plan = _all_words(text, words)
+        if not self._count(plan.match):
+            return None
+        if len(words) < 3 or FILLER.isdisjoint(terms(text)):
+            return plan
+        # A long text has a sentence's words by chance, and must not shut out a fitting title.
+        fitting = schema.any_of((word.in_heading() for word in words), max(2, len(words) // 2))
+        match = schema.any_of([plan.match, fitting])
+
+        def tiers() -> Iterator[Clause]:
+            yield _in_headings(text, words)
+            yield schema.narrowed(self._by_rarity(text, words), [match])
+
+        return Plan(match, tiers, plan.highlighter)
+
+    def _partial(self, text: str, words: list[Word]) -> Plan:
         match = schema.any_of(word.match() for word in words)
-        partial = self.count(match) > 0
-        return replace(plan, match=match, scores=self._by_rarity(text, words), partial=partial)
+        return Plan(
+            match,
+            lambda: iter([self._by_rarity(text, words)]),
+            _highlighter(words),
+            partial=self._count(match) > 0,
+        )
+
+    def _by_rarity(self, text: str, words: list[Word]) -> Clause:
+        everything = self._count(Clause.all_query())
+        counts = [(word, count) for word in words if (count := self._count(word.match()))]
+        rarities = {word: math.log(1 + everything / count) for word, count in counts}
+        unit = _WORD_POINTS / sum(rarities.values())
+        scores = schema.any_of(word.score(rarity * unit) for word, rarity in rarities.items())
+        return schema.with_bonuses(scores, _filler_bonuses(text))
 
     def _words(self, text: str) -> list[Word]:
         """The words that a prompt must have."""
@@ -81,46 +112,43 @@ class Planner:
             words.append(word)
         return words
 
-    def _strict(self, text: str, words: list[Word]) -> Plan:
-        match = schema.all_of(word.match() for word in words)
-        if not words:  # a title may be all emoji or punctuation
-            match = schema.one_of("key", keys.title_scores(text))
-        scores = self._scores(text, words, [1] * len(words))
-        return Plan(match, scores, _highlighter(words))
-
-    def _widen_sentence(self, plan: Plan, text: str, words: list[Word]) -> Plan:
-        """A long text has most words by chance, and must not shut out a fitting title."""
-        if len(words) < 3 or FILLER.isdisjoint(terms(text)):
-            return plan
-        fitting = schema.any_of((word.in_heading() for word in words), max(2, len(words) // 2))
-        return replace(plan, match=schema.any_of([plan.match, fitting]))
-
-    def _by_rarity(self, text: str, words: list[Word]) -> list[Clause]:
-        return self._scores(text, words, [self.rarity(self.count(w.match())) for w in words])
-
-    def _scores(self, text: str, words: list[Word], weights: list[float]) -> list[Clause]:
-        unit = _WORD_POINTS / (sum(weights) or 1)
-        scores = [word.score(weight * unit) for word, weight in zip(words, weights, strict=True)]
-        typed = terms(text)
-        for filler in sorted(FILLER.intersection(typed))[:_MOST_WORDS]:
-            begun = schema.starts_with if filler == typed[-1] else schema.term
-            scores.append(schema.worth(begun("title", filler), _FILLER_POINTS))
-        return [*scores, schema.best_key(keys.title_scores(text))]
-
     def _correct(self, text: str, words: list[Word]) -> str | None:
-        known = [word for word in words if self.count(word.match())]
+        known = [word for word in words if self._count(word.match())]
         fixes = {}
         for word in [word for word in words if word not in known][:_MOST_CORRECTIONS]:
-            if fix := spelling.correct_unknown(self._snapshot, self.count, word, known):
+            if fix := spelling.correct_unknown(self._snapshot, self._count, word, known):
                 fixes[word.text] = fix
         if len(known) == len(words) <= _MOST_CORRECTIONS:
             for word in words:
                 others = [other for other in words if other is not word]
-                if fix := spelling.correct_known(self._snapshot, self.count, word, others):
+                if fix := spelling.correct_known(self._snapshot, self._count, word, others):
                     fixes[word.text] = fix
                     break
         corrected = WORD.sub(lambda word: fixes.get(fold(word[0]), word[0]), text)
         return corrected if corrected != text else None
+
+
+def _all_words(text: str, words: list[Word]) -> Plan:
+    def tiers() -> Iterator[Clause]:
+        yield _in_headings(text, words)  # usually fills the page, and is far cheaper to score
+        scores = schema.all_of(word.score(_WORD_POINTS / len(words)) for word in words)
+        yield schema.with_bonuses(scores, _filler_bonuses(text))
+
+    return Plan(schema.all_of(word.match() for word in words), tiers, _highlighter(words))
+
+
+def _in_headings(text: str, words: list[Word]) -> Clause:
+    weights = {field: schema.FIELD_WEIGHTS[field] for field in schema.HEADINGS}
+    scores = schema.all_of(word.score(_WORD_POINTS / len(words), weights) for word in words)
+    whole = schema.best_key(keys.heading_scores(text))
+    return schema.with_bonuses(scores, [whole, *_filler_bonuses(text)])
+
+
+def _filler_bonuses(text: str) -> Iterator[Clause]:
+    typed = terms(text)
+    for filler in FILLER.intersection(typed):
+        in_title = schema.starts_with if filler == typed[-1] else schema.term
+        yield schema.worth(in_title("title", filler), _FILLER_POINTS)
 
 
 def _highlighter(words: list[Word]) -> Highlighter:

@@ -1,8 +1,7 @@
 """Orders the matches of a query. Every order ends with the id, so that replicas agree."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import islice
 from typing import Any
 from zlib import crc32
 
@@ -17,6 +16,7 @@ from promptshelf.search.snapshot import Entry, Snapshot, among
 _LARGEST_NUDGE = 0.0003
 _LONGEST_TITLE = 16
 _SPARE_HITS = 12
+_HITS_PER_LOOKUP = 8  # reading this many hits costs as much as looking up one id
 
 
 def nudge(title_words: int, id: str) -> float:
@@ -35,11 +35,14 @@ class Uses:
     def of(self, entry: Entry) -> int:
         return self.counts.get(entry.id, 0)
 
+    def order(self, entry: Entry) -> tuple[int, Entry]:
+        """Most used first, then newest."""
+        return -self.of(entry), entry
+
     @cached_property
     def ranked(self) -> list[Entry]:
-        """The used prompts: most used first, then newest."""
         used = self.snapshot.find(id for id, count in self.counts.items() if count > 0)
-        return sorted(used, key=lambda entry: (-self.counts[entry.id], entry.age, entry.id))
+        return sorted(used, key=self.order)
 
     @cached_property
     def by_server(self) -> dict[str, list[Entry]]:
@@ -48,12 +51,18 @@ class Uses:
             grouped.setdefault(entry.server_id, []).append(entry)
         return grouped
 
-    def batches(self) -> Iterator[list[Entry]]:
-        """Growing batches of `ranked`, since a page seldom needs more than the first."""
-        start, size = 0, 128
-        while batch := self.ranked[start : start + size]:
-            yield batch
-            start, size = start + size, size * 4
+    @cached_property
+    def _any(self) -> Clause:
+        return among(entry.id for entry in self.ranked)
+
+    def matching(self, clause: Clause, total: int, **order: Any) -> list[tuple[Any, Entry]]:
+        """The used prompts among at most `total` hits, found from whichever side is smaller."""
+        if not self.ranked:
+            return []
+        if total > _HITS_PER_LOOKUP * len(self.ranked):
+            clause, total = schema.narrowed(clause, [self._any]), len(self.ranked)
+        hits = self.snapshot.hits(clause, total, **order)
+        return [hit for hit in hits if self.of(hit[1]) > 0]
 
 
 def by_score(snapshot: Snapshot, clause: Clause, count: int) -> list[tuple[float, Entry]]:
@@ -62,37 +71,28 @@ def by_score(snapshot: Snapshot, clause: Clause, count: int) -> list[tuple[float
     return sorted(hits, key=lambda hit: (-hit[0], hit[1].id))
 
 
-def by_relevance(uses: Uses, clause: Clause, count: int) -> list[Entry]:
-    hits = by_score(uses.snapshot, clause, count)
-    scores = {entry: score for score, entry in hits}
-    last = int(hits[count - 1][0])
-    if len(hits) > count and int(hits[-1][0]) == last:
-        scores |= _used_rivals(uses, clause, last, count)
-    return sorted(scores, key=lambda e: (-int(scores[e]), -uses.of(e), -scores[e], e.id))[:count]
-
-
-def _used_rivals(uses: Uses, clause: Clause, score: int, count: int) -> dict[Entry, float]:
-    """The page ends inside a tie, which a used prompt further down would win."""
-    rivals: dict[Entry, float] = {}
-    for batch in uses.batches():
-        if len(rivals) >= count and uses.of(batch[0]) < min(map(uses.of, rivals)):
+def by_relevance(uses: Uses, tiers: Iterable[Clause], count: int, total: int) -> list[Entry]:
+    ranked: dict[Entry, None] = {}
+    for tier in tiers:
+        ranked |= dict.fromkeys(_best_of_tier(uses, tier, count, total))
+        if len(ranked) >= count:
             break
-        used = schema.narrowed(clause, [among(entry.id for entry in batch)])
-        hits = uses.snapshot.hits(used, len(batch), weight_by_field="nudge")
-        rivals |= {entry: value for value, entry in hits if int(value) == score}
-    return rivals
+    return list(ranked)[:count]
 
 
-def by_use(uses: Uses, clause: Clause, count: int) -> list[Entry]:
-    used: list[Entry] = []
-    for batch in uses.batches():
-        narrowed = schema.narrowed(clause, [among(entry.id for entry in batch)])
-        matching = {entry for _, entry in uses.snapshot.hits(narrowed, len(batch))}
-        used += (entry for entry in batch if entry in matching)
-        if len(used) >= count:
-            return used[:count]
-    unused = (entry for entry in by_change(uses.snapshot, clause, count) if uses.of(entry) <= 0)
-    return [*used, *islice(unused, count - len(used))]
+def _best_of_tier(uses: Uses, tier: Clause, count: int, total: int) -> list[Entry]:
+    hits = by_score(uses.snapshot, tier, count)
+    if len(hits) >= count + _SPARE_HITS and int(hits[-1][0]) == int(hits[count - 1][0]):
+        # The page ends inside a tie, which a used prompt further down would win.
+        hits += uses.matching(tier, total, weight_by_field="nudge")
+    hits.sort(key=lambda hit: (-int(hit[0]), -uses.of(hit[1]), -hit[0], hit[1].id))
+    return list(dict.fromkeys(entry for _, entry in hits))[:count]
+
+
+def by_use(uses: Uses, clause: Clause, count: int, total: int) -> list[Entry]:
+    used = [entry for _, entry in uses.matching(clause, total, order_by_field="age")]
+    newest = by_change(uses.snapshot, clause, count) if len(used) < count else []
+    return sorted({*used, *newest}, key=uses.order)[:count]
 
 
 def by_change(snapshot: Snapshot, clause: Clause, count: int) -> list[Entry]:

@@ -20,6 +20,7 @@ FIELD_WEIGHTS = {
     "server_name": 0.4,
     EVERYWHERE: 0.25,
 }
+HEADINGS = ("title", "name")
 TOKENIZER = "folded"
 
 
@@ -45,7 +46,7 @@ def term(field: str, value: str | int) -> Clause:
 
 def one_of(field: str, values: Iterable[str | int]) -> Clause:
     values = list(values)
-    if len(values) > 24:  # a set compiles an automaton, which pays only for many values
+    if len(values) > 2_000:  # below this, a union of terms is several times quicker than a set
         return Clause.term_set_query(SCHEMA, field, values)
     return any_of(term(field, value) for value in values)
 
@@ -80,6 +81,6 @@ def narrowed(clause: Clause, filters: Iterable[Clause]) -> Clause:
     return all_of([clause, *required]) if required else clause
 
 
-def scored(match: Clause, scores: Iterable[Clause]) -> Clause:
-    optional = [(Occur.Should, score) for score in scores]
-    return Clause.boolean_query([(Occur.Must, worth(match, 1)), *optional])
+def with_bonuses(clause: Clause, bonuses: Iterable[Clause]) -> Clause:
+    optional = [(Occur.Should, bonus) for bonus in bonuses]
+    return Clause.boolean_query([(Occur.Must, clause), *optional])

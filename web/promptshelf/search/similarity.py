@@ -62,10 +62,19 @@ def similar(
     best = sum(rarity * schema.FIELD_WEIGHTS[field] for _, field, rarity in weighted)
     if not best or limit < 1:
         return []
-    scores = (word.score(_POINTS * rarity / best, up_to=field) for word, field, rarity in weighted)
+    scores = (
+        word.score(_POINTS * rarity / best, _up_to(field)) for word, field, rarity in weighted
+    )
     clause = schema.any_of(scores).and_must_not_match(among([document.id]))
     hits = ranking.by_score(snapshot, schema.narrowed(clause, visibility), limit)
     return [entry.id for score, entry in hits[:limit] if score >= _POINTS * _LEAST_SHARE]
+
+
+def _up_to(field: str) -> dict[str, float]:
+    """A shared word counts as much as the lesser of the two fields that have it."""
+    most = schema.FIELD_WEIGHTS[field]
+    weights = {each: min(schema.FIELD_WEIGHTS[each], most) for each in ("title", field)}
+    return weights | {schema.EVERYWHERE: schema.FIELD_WEIGHTS[schema.EVERYWHERE]}
 
 
 def _telling_words(document: Document) -> dict[str, str]:

@@ -62,7 +62,7 @@ class Labels:
 class Snapshot:
     searcher: tantivy.Searcher
     labels: Labels
-    entries: Mapping[int, Entry] = field(default_factory=dict)  # by the hash of the id
+    entries: dict[int, Entry] = field(default_factory=dict)  # by the hash of the id
     shelves: Mapping[str, Shelf] = field(default_factory=dict)
     tag_counts: dict[frozenset[str], dict[str, int]] = field(default_factory=dict)  # a cache
 

@@ -17,6 +17,7 @@ _ALPHABETS = (
     "αβγδεζηθικλμνξοπρστυφχψω",
 )
 _SHORTEST = 3
+_SURE_ALONE = 6  # a shorter word is one letter from too many others: write, white
 _HEAD = 2
 
 Count = Callable[[Clause], int]
@@ -25,11 +26,13 @@ Count = Callable[[Clause], int]
 def correct_unknown(snapshot: Snapshot, count: Count, word: Word, others: list[Word]) -> str | None:
     """The neighbour that best fits the other words: in a heading, anywhere, or else alone."""
     candidates = _neighbours(snapshot, word.text)
-    for field, context in (
+    contexts = [
         ("title", [other.in_heading() for other in others]),
         (schema.EVERYWHERE, [other.match() for other in others]),
-        (schema.EVERYWHERE, []),
-    ):
+    ]
+    if len(word.text) >= _SURE_ALONE:
+        contexts.append((schema.EVERYWHERE, []))
+    for field, context in contexts:
         if best := _commonest(count, candidates, field, context):
             return best
     return None

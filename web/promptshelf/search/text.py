@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from os.path import commonprefix
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
@@ -65,3 +66,7 @@ def searchable(text: str) -> str:
 
 def stems(words: list[str]) -> list[str]:
     return _STEMMER.analyze(" ".join(words))
+
+
+def common_start(words: list[str]) -> str:
+    return commonprefix(words)  # noqa: RUF071 (these are words, not paths)

@@ -1,17 +1,16 @@
 """A word of the query, with everything that counts as a match for it."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
-from promptshelf.search.schema import EVERYWHERE, FIELD_WEIGHTS
+from promptshelf.search.schema import EVERYWHERE, FIELD_WEIGHTS, HEADINGS
 from promptshelf.search.snapshot import Snapshot
-from promptshelf.search.text import stems
+from promptshelf.search.text import common_start, stems
 
 _SHORTEST_PREFIX = 3  # anything shorter begins some word in nearly every text
-_HEADINGS = ("title", "name")
 _OTHER_FORM = 0.95
 _UNFINISHED = 0.7
 
@@ -24,46 +23,45 @@ class Word:
     parts: tuple["Word", ...] = ()  # of a camelCase word
 
     def match(self, field: str = EVERYWHERE) -> Clause:
-        clauses = [schema.term(field, form) for form in self.forms]
         if field in self.prefix_fields:
-            clauses.append(schema.starts_with(field, self.text))
-        elif field == EVERYWHERE:
-            clauses += (schema.starts_with(each, self.text) for each in self.prefix_fields)
-        if self.parts:
-            clauses.append(schema.all_of(part.match(field) for part in self.parts))
-        return schema.any_of(clauses)
+            others = [form for form in self.forms if not form.startswith(self.text)]
+            return schema.any_of(
+                [schema.starts_with(field, self.text), *self._whole(field, others)]
+            )
+        begun = self.prefix_fields if field == EVERYWHERE else ()
+        prefixes = [schema.starts_with(each, self.text) for each in begun]
+        return schema.any_of([*prefixes, *self._whole(field, self.forms)])
 
     def in_heading(self) -> Clause:
-        return schema.any_of(self.match(field) for field in _HEADINGS)
+        return schema.any_of(self.match(field) for field in HEADINGS)
 
-    def score(self, points: float, up_to: str = "title") -> Clause:
+    def score(self, points: float, weights: Mapping[str, float] = FIELD_WEIGHTS) -> Clause:
         """Up to `points`, by the best field that has the word and by how exactly."""
-        most = FIELD_WEIGHTS[up_to]
-        clauses = [schema.worth(schema.term("title", self.text), points * most)]
-        for field in FIELD_WEIGHTS:
-            weight = min(FIELD_WEIGHTS[field], most)
-            clauses.append(schema.worth(self._whole(field), points * weight * _OTHER_FORM))
-            if field in self.prefix_fields and field != EVERYWHERE:
+        clauses = [schema.worth(schema.term("title", self.text), points * weights["title"])]
+        for field, weight in weights.items():
+            for form in self._whole(field, self.forms):
+                clauses.append(schema.worth(form, points * weight * _OTHER_FORM))
+            if field in self.prefix_fields:
                 unfinished = schema.starts_with(field, self.text)
                 clauses.append(schema.worth(unfinished, points * weight * _UNFINISHED))
         return schema.best_of(clauses)
 
-    def _whole(self, field: str) -> Clause:
-        whole = schema.one_of(field, self.forms)
-        if not self.parts:
-            return whole
-        return schema.any_of([whole, schema.all_of(part.match(field) for part in self.parts)])
+    def _whole(self, field: str, forms: Iterable[str]) -> list[Clause]:
+        clauses = [schema.term(field, form) for form in forms]
+        if self.parts:
+            clauses.append(schema.all_of(part.match(field) for part in self.parts))
+        return clauses
 
 
 def expand(snapshot: Snapshot, text: str, *, last: bool = False, prefix: bool = True) -> Word:
     """Finds the word's other forms in the index. The `last` word may be barely begun."""
     if len(text) < _SHORTEST_PREFIX:
-        return Word(text, (text,), _HEADINGS if last else ())
+        return Word(text, (text,), HEADINGS if last else ())
     if not text.isalpha():
         return Word(text, (text,), tuple(FIELD_WEIGHTS) if last else ())
     [stem] = stems([text])
     # A stem's last letter varies among its forms: story and stories, write and writing.
-    root = commonprefix([text, stem[:-1] if stem[-1] in "ei" else stem])
+    root = common_start([text, stem[:-1] if stem[-1] in "ei" else stem])
     neighbours = snapshot.terms_from(root if len(root) > 1 else text)
     pairs = zip(neighbours, stems(neighbours), strict=True)
     forms = {text, *(neighbour for neighbour, its_stem in pairs if its_stem == stem)}

@@ -1,7 +1,9 @@
-"""Applies a batch of changes to the index and makes the next snapshot."""
+"""Applies batches of changes to the index, and publishes a snapshot after each."""
 
 import sys
+import threading
 from collections.abc import Iterable
+from dataclasses import replace
 from zlib import crc32
 
 import tantivy
@@ -9,43 +11,75 @@ import tantivy
 from promptshelf.search import ranking
 from promptshelf.search.keys import document_keys
 from promptshelf.search.model import Document
-from promptshelf.search.schema import EVERYWHERE
+from promptshelf.search.schema import EVERYWHERE, SCHEMA, TOKENIZER
 from promptshelf.search.snapshot import Entry, Labels, Shelf, Snapshot, shelve
-from promptshelf.search.text import fold, searchable, terms
+from promptshelf.search.text import ANALYZER, fold, searchable
 
-_WRITER_MEMORY = 15_000_000  # the least that tantivy accepts
+_BUFFER_BYTES = 32_000_000  # at tantivy's minimum, every 1,200 prompts make a segment to merge
+_IDLE_SECONDS = 0.5
 _TIE_BITS = 20
 
 
-def commit(
-    index: tantivy.Index, before: Snapshot, documents: Iterable[Document], removed: Iterable[str]
-) -> Snapshot:
-    entries = dict(before.entries)
-    touched: set[int] = set()
-    # A writer for each batch leaves no threads or buffers behind, and no unfinished merge.
-    writer = index.writer(_WRITER_MEMORY, num_threads=1)
+class Writer:
+    def __init__(self) -> None:
+        self._index = tantivy.Index(SCHEMA)
+        self._index.register_tokenizer(TOKENIZER, ANALYZER)
+        self._index.config_reader(reload_policy="manual")
+        self._lock = threading.Lock()
+        self._writer: tantivy.IndexWriter | None = None
+        self._idle: threading.Timer | None = None
+        self.snapshot = Snapshot(self._index.searcher(), Labels())
 
-    def drop(prompt: int) -> None:
-        if entries.pop(prompt, None):
-            writer.delete_documents_by_term("prompt", prompt)
-            touched.add(prompt)
+    def commit(self, documents: Iterable[Document], removed: Iterable[str]) -> None:
+        with self._lock:
+            if self._idle:
+                self._idle.cancel()
+            writer = self._writer = self._writer or self._index.writer(_BUFFER_BYTES, 1)
+            try:
+                self._apply(writer, documents, removed)
+            except BaseException:
+                writer.rollback()
+                raise
+            finally:
+                self._idle = threading.Timer(_IDLE_SECONDS, self._settle)
+                self._idle.start()
 
-    try:
+    def _apply(
+        self, writer: tantivy.IndexWriter, documents: Iterable[Document], removed: Iterable[str]
+    ) -> None:
+        before = self.snapshot
+        entries = before.entries.copy()
+        touched: set[int] = set()
+
+        def drop(prompt: int) -> None:
+            if entries.pop(prompt, None):
+                writer.delete_documents_by_term("prompt", prompt)
+                touched.add(prompt)
+
         for id in removed:
             drop(hash(id))
         for document in documents:
-            prompt = hash(document.id)
-            drop(prompt)
+            drop(prompt := hash(document.id))
             entries[prompt] = entry = _entry(document)
             writer.add_document(_fields(document, entry, before.labels))
             touched.add(prompt)
-        if not touched:
-            return before
-        writer.commit()
-    finally:
-        writer.wait_merging_threads()  # discards whatever was not committed
-    index.reload()
-    return Snapshot(index.searcher(), before.labels, entries, _reshelve(before, entries, touched))
+        if touched:
+            shelves = _reshelve(before, entries, touched)
+            writer.commit()
+            self._index.reload()
+            self.snapshot = Snapshot(self._index.searcher(), before.labels, entries, shelves)
+
+    def _settle(self) -> None:
+        """Frees the writer's threads and buffers, and moves searches to the merged segments.
+
+        Waiting for merges in each commit would rewrite the index at every seventh one.
+        """
+        with self._lock:
+            if self._writer:
+                writer, self._writer = self._writer, None
+                writer.wait_merging_threads()
+                self._index.reload()
+                self.snapshot = replace(self.snapshot, searcher=self._index.searcher())
 
 
 def _reshelve(before: Snapshot, entries: dict[int, Entry], touched: set[int]) -> dict[str, Shelf]:
@@ -86,6 +120,6 @@ def _fields(document: Document, entry: Entry, labels: Labels) -> tantivy.Documen
     for key in document_keys(document):
         fields.add_integer("key", key)
     fields.add_integer("age", entry.age)
-    fields.add_float("nudge", ranking.nudge(len(terms(title)), document.id))
+    fields.add_float("nudge", ranking.nudge(len(texts["title"].split()), document.id))
     fields.add_text("alphabetical", f"{fold(title[:200])}\0{document.id}")
     return fields

@@ -75,6 +75,8 @@ def _document(path: Path) -> Any:
         text = read_text(path, CONFIG_FILE_LIMIT)
         if not text.strip():
             raise DocumentError("the file is empty", 1)
+        if text.lstrip().startswith("```"):
+            raise DocumentError("this is a Markdown code block; remove the ``` lines", 1)
         return _parse(text, path.suffix.lower())
     except DocumentError as error:
         raise ConfigError(error.naming(path)) from None
@@ -82,12 +84,12 @@ def _document(path: Path) -> Any:
 
 def _parse(text: str, suffix: str) -> Any:
     if suffix in (".yaml", ".yml"):
-        return parse_yaml(text, typed=True)
+        return parse_yaml(text)
     if suffix.startswith(".json") or text.lstrip().startswith(("{", "/")):
         return parse_json(text)
     if suffix == ".toml" or _TOML_LINE.search(text):
         return parse_toml(text)
-    return parse_yaml(text, typed=True)
+    return parse_yaml(text)
 
 
 def _switched_off_elsewhere(path: Path, names: list[str]) -> set[str]:

@@ -174,7 +174,12 @@ def _headers(fields: EntryFields) -> dict[str, str]:
     token = variables.required(token_variable) if token_variable else fields.text("apiKey")
     if token and "authorization" not in map(str.lower, headers):
         headers["Authorization"] = f"Bearer {token}"
-    valid = {name: value.strip() for name, value in headers.items() if _HEADER_NAME.fullmatch(name)}
+    # A value pasted from a web page often brings no-break spaces with it.
+    valid = {
+        name: value.replace("\xa0", " ").strip()
+        for name, value in headers.items()
+        if _HEADER_NAME.fullmatch(name)
+    }
     if len(valid) < len(headers):
         fields.complain("A name in `headers` holds a space, a colon or the like.")
     for name, value in valid.items():

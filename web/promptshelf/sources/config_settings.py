@@ -31,8 +31,7 @@ def with_settings(spec: ServerSpec, entry: EntryFields) -> ServerSpec:
 def _choice(settings: EntryFields, key: str, words: tuple[Word, ...]) -> Word | None:
     if settings.get(key) is None:
         return None
-    # YAML reads an unquoted `off` as false.
-    written = "off" if settings.get(key) is False else (settings.text(key) or "").lower()
+    written = (settings.text(key) or "").lower()
     chosen = next((word for word in words if word == written), None)
     if chosen is None:
         settings.complain(f"The setting `{key}` must be one of: {', '.join(words)}.")

@@ -88,7 +88,7 @@ def _entries(section: Any, root: Path, settings: dict[str, Any]) -> Iterator[Ent
     else:
         raise DocumentError("the servers must be an object of names and entries, or a list")
     for key, body in named:
-        if not isinstance(key, str | int | float):
+        if not isinstance(key, str | int):
             raise DocumentError("a server's name must be text")
         name = whole_characters(str(key)).replace("\0", "").strip() or "unnamed"
         # JSON has no comments, so people write entries such as "_comment": "...".

@@ -1,6 +1,7 @@
 """Reads the files that people write, and says on which line one is wrong.
 
-No message quotes the file, because the line at fault may hold a secret.
+No message quotes the file, because the line at fault may hold a secret. Decimals, and all
+scalars in YAML, stay text, so that `1.10` and `no` mean what they say.
 """
 
 import json
@@ -23,7 +24,18 @@ _TRAILING_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*[}\]])")
 
 # libyaml is much faster, but deep nesting, which takes a long text, overflows its stack.
 _LIBYAML_CHARACTERS = 4_000
-_FAST_YAML = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULL_AND_MERGE = {
+    first: [rule for rule in rules if rule[0].endswith((":null", ":merge"))]
+    for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+
+
+class _Yaml(yaml.SafeLoader):
+    yaml_implicit_resolvers = _NULL_AND_MERGE
+
+
+class _FastYaml(yaml.CSafeLoader):
+    yaml_implicit_resolvers = _NULL_AND_MERGE
 
 
 class DocumentError(Exception):
@@ -85,23 +97,23 @@ def parse_json(text: str) -> Any:
 
 def _parse_commented_json(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_float=str)
     except json.JSONDecodeError as error:
         # JSON5 would quietly read "C:\Tools" as "C:Tools".
         if "escape" in error.msg:
             raise
     if len(text) <= _JSON5_CHARACTERS:
-        document, failure, _ = json5.parse(text)
+        document, failure, _ = json5.parse(text, parse_float=str)
         if not failure:
             return document
     # Without its comments, a large file is read quickly and a broken one gets a better message.
     plain = _JSON_COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-    return json.loads(_TRAILING_COMMA.sub(r"\1", plain))
+    return json.loads(_TRAILING_COMMA.sub(r"\1", plain), parse_float=str)
 
 
 def parse_toml(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=str)
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = int(place[1]) if place else text.rstrip().count("\n") + 1
@@ -111,16 +123,15 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise DocumentError("the TOML is nested too deeply or has a huge number") from None
 
 
-def parse_yaml(text: str, *, typed: bool = False) -> Any:
-    """Unless `typed`, every scalar stays text, so that `1.10` and `no` mean what they say."""
-    untyped = _FAST_YAML if len(text) <= _LIBYAML_CHARACTERS else yaml.BaseLoader
+def parse_yaml(text: str) -> Any:
     try:
-        return yaml.load(text, yaml.SafeLoader if typed else untyped)
+        return yaml.load(text, _FastYaml if len(text) <= _LIBYAML_CHARACTERS else _Yaml)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         last_line = text.rstrip().count("\n") + 1
         raise DocumentError("this is not valid YAML", min(line, last_line)) from None
-    except (yaml.YAMLError, ValueError, RecursionError):
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError):
+        # PyYAML raises built-in errors for a value that contradicts its tag: `!!bool x`.
         raise DocumentError("this is not valid YAML") from None
 
 

@@ -59,7 +59,7 @@ class FolderPrompt:
         for role, content in self.messages:
             if isinstance(content, tuple):
                 pieces = fill(content, values)
-                size += sum(map(len, pieces))
+                size += sum(map(_size, pieces))
                 if size > RESULT_LIMIT:
                     raise RenderError(f"The result is over the limit of {RESULT_LIMIT // MB} MB.")
                 messages.append(PromptMessage(role=role, content=TextContent(text="".join(pieces))))
@@ -86,3 +86,7 @@ def _essence(content: Template | Attachment) -> object:
     if isinstance(content, tuple):
         return [part if isinstance(part, str) else [part.name] for part in content]
     return content.model_dump(mode="json", exclude_none=True)
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))

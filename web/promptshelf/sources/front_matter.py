@@ -15,7 +15,6 @@ from promptshelf.sources.documents import (
 _OPENING = re.compile(r"\s*---[^\S\n]*(?:\n|\Z)")
 _CLOSING = re.compile(r"^---+[^\S\n]*(?:\n|\Z)", re.M)
 _FIELD = re.compile(r"([^\W\d][\w .-]*):")
-_NOTHING = (None, "", "null", "~")
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Fields:
 
     def get(self, key: str) -> Any:
         value = self.values.get(key)
-        return None if value in _NOTHING else value
+        return None if value == "" else value
 
     def text(self, key: str) -> str | None:
         value = self.get(key)
@@ -35,7 +34,8 @@ class Fields:
         """A list, which may also be written as one line with commas."""
         value = self.get(key) or []
         items = value if isinstance(value, list) else self.scalar(value, key).split(",")
-        return tuple(dict.fromkeys(filter(None, (self.scalar(i, key).strip() for i in items))))
+        texts = (self.scalar(item, key).strip() for item in items if item is not None)
+        return tuple(dict.fromkeys(filter(None, texts)))
 
     def flag(self, key: str) -> bool:
         word = (self.text(key) or "false").lower()
@@ -62,9 +62,20 @@ def split_front_matter(text: str) -> tuple[Fields, str, int]:
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise DocumentError("the front matter has no closing `---` line", max(first_line - 1, 1))
-    values = _read(text[opening.end() : closing.start()], first_line)
+    # To YAML, the no-break spaces that come with pasted text are not spaces.
+    source = text[opening.end() : closing.start()].replace("\xa0", " ")
+    if _is_prose(source):
+        return Fields({}), text, 1
+    values = _read(source, first_line)
     top = text[: closing.end()]
     return Fields(spelled_loosely(values), top), text[closing.end() :], top.count("\n") + 1
+
+
+def _is_prose(source: str) -> bool:
+    """Markdown draws horizontal rules with `---` too."""
+    lines = [line.lstrip("{ \"'") for line in map(str.strip, source.split("\n"))]
+    written = [line for line in lines if line and not line.startswith("#")]
+    return bool(written) and not any(re.match(r"""[\w .-]+["']?:""", line) for line in written)
 
 
 def _read(source: str, first_line: int) -> dict[str, Any]:

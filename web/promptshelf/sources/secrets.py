@@ -151,7 +151,9 @@ def _matches(text: str, patterns: Iterable[re.Pattern[str]]) -> list[Span]:
 
 
 def _known_spans(text: str, known: set[str]) -> list[Span]:
-    return _occurrences(text, filter(None, known))
+    trivial = {value for value in known if _TRIVIAL.fullmatch(value)}
+    whole = (re.compile(rf"(?:^|=)({re.escape(value)})$") for value in trivial if value)
+    return _occurrences(text, known - trivial) + _matches(text, whole)
 
 
 def _occurrences(text: str, secrets: Iterable[str]) -> list[Span]:

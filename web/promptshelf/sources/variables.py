@@ -13,7 +13,7 @@ _REFERENCE = re.compile(
     rf"\$\{{\{{\s*secrets\.(?P<secret>{_NAME})\s*\}}\}}"
     r"|\$\{(?P<braced>(?:[^{}$]|\$\{[^{}]*\}|\$(?!\{))++)\}"
     r"|\{(?P<opencode>(?:env|file):[^{}]+)\}"
-    rf"|\$(?P<bare>{_NAME})"
+    r"|\$(?P<bare>[A-Za-z][A-Za-z0-9_]*)"
     rf"|%(?P<windows>{_NAME})%"
 )
 _WITH_DEFAULT = re.compile(rf"\s*(?:env:\s*)?(?P<name>{_NAME}|/)\s*(?::-(?P<default>.*))?", re.S)
@@ -44,7 +44,8 @@ class Variables:
         }
 
     def fall_back_on(self, values: Mapping[str, str]) -> None:
-        self._values.maps.append(dict(values))
+        """Use these where the environment has no value, ahead of earlier fallbacks."""
+        self._values.maps.insert(1, dict(values))
 
     def expand(self, text: str, *, script: bool = False) -> str:
         """In a shell `script`, an unset `$NAME` is left for the shell."""
@@ -75,7 +76,7 @@ class Variables:
         try:
             return read_text(path, 1 * MB)
         except DocumentError as error:
-            self.problems.append(error.naming(path))
+            self.problems.append(error.naming(written))
             return None
 
     def _replace(self, match: re.Match[str], script: bool) -> str:
@@ -85,7 +86,7 @@ class Variables:
             value = self.optional(name) if os.name == "nt" else None
         elif name := match["bare"]:
             # A dollar inside a word, as in a password, is rarely meant as a variable.
-            meant = name.isupper() and not match.string[match.start() - 1 : match.start()].isalnum()
+            meant = name.isupper() and match.string[match.start() - 1 : match.start()] in " =:/,"
             value = self.required(name) if meant and not script else self.optional(name)
         else:
             value = self._braced(match["braced"] or match["opencode"], script)

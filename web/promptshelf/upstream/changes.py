@@ -10,16 +10,21 @@ from mcp.shared._per_request_error import PerRequestError
 from mcp.shared.exceptions import MCPError
 
 from promptshelf.upstream.causes import explain
-from promptshelf.upstream.errors import Refused, Unreachable
+from promptshelf.upstream.errors import Refused, Unreachable, UpstreamError
 
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 60.0
 
 
-async def keep_listening(client: Client, settled: anyio.Event, on_gap: Callable[[], None]) -> None:
+async def keep_listening(
+    client: Client,
+    settled: anyio.Event,
+    on_gap: Callable[[], None],
+    on_lost: Callable[[UpstreamError], None],
+) -> None:
     """Notifications go to the client's message handler. Those sent during a gap are lost.
 
-    Sets `settled` when the first attempt has succeeded or failed. Raises `Unreachable`.
+    Sets `settled` when the first attempt has succeeded or failed.
     """
     pause = FIRST_PAUSE_SECONDS
     while True:
@@ -30,7 +35,8 @@ async def keep_listening(client: Client, settled: anyio.Event, on_gap: Callable[
         except (SubscriptionLost, MCPError, PerRequestError) as error:
             failure = explain(error)
             if isinstance(failure, Unreachable):
-                raise failure from None
+                on_lost(failure)
+                return
             if isinstance(failure, Refused) and not settled.is_set():
                 return
             pause = max(pause, failure.retry_after or 0)

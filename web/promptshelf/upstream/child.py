@@ -18,7 +18,6 @@ from promptshelf.upstream.errors import UpstreamError
 
 STDERR_KEPT_BYTES = 16_384
 STDERR_SHOWN_CHARACTERS = 600
-LAST_OUTPUT_SECONDS = 0.2
 EXIT_SECONDS = 0.5
 TERMINATE_SECONDS = 1.0
 

@@ -80,8 +80,9 @@ class Connection:
         params: Json = {"name": name, "arguments": arguments}
         with self._in_use(), self._redacting():
             try:
-                if state and state.startswith(questions.STATE_PREFIX):
-                    outcome = await self._resume(name, state, responses or {})
+                if state and (asker := self._link_that_asked(state, name)):
+                    with asker.in_use():
+                        outcome = _read(await asker.questions.resume(state, responses or {}))
                 else:
                     outcome = await self._with_link(
                         lambda link: _get(link, params, state, responses, interactive)
@@ -116,10 +117,13 @@ class Connection:
     async def _with_link(self, use: Callable[[Link], Awaitable[T]], *, patient: bool = False) -> T:
         link = await self._link(patient)
         try:
-            return await use(link)
+            with link.in_use():
+                return await use(link)
         except SessionExpired:
             link.retire()
-        outcome = await use(await self._link(patient))
+        link = await self._link(patient)
+        with link.in_use():
+            outcome = await use(link)
         self._on_upset()  # A server that forgot its sessions has probably restarted.
         return outcome
 
@@ -140,13 +144,9 @@ class Connection:
             draft.add_folder_notes(link.folder)
         return draft.finish(link.server)
 
-    async def _resume(
-        self, name: str, state: str, responses: dict[str, Json]
-    ) -> Rendered | InputRequired:
-        for link in self._dialer.links:
-            if link.questions.holds(state, name):
-                return _read(await link.questions.resume(state, responses))
-        raise UpstreamError(questions.EXPIRED)
+    def _link_that_asked(self, state: str, name: str) -> Link | None:
+        links = self._dialer.links
+        return next((link for link in links if link.questions.holds(state, name)), None)
 
     def _on_upset(self) -> None:
         # A listing in flight reports it anyway, and asking for another could loop for ever.
@@ -187,6 +187,8 @@ async def _get(
 ) -> Rendered | InputRequired:
     if link.is_modern:
         return await _get_modern(link, params, state, responses)
+    if state is not None:
+        raise UpstreamError(questions.EXPIRED)
     # Here responses can only answer a request to visit a URL, which has no state.
     if any(response.get("action") != "accept" for response in (responses or {}).values()):
         raise UpstreamError("The prompt cannot go on without the visit that was declined.")

@@ -49,7 +49,7 @@ class Dialer:
             self._attempt.cancel()
         self._attempt = self._current = None
         for link in self.links:
-            link.retire()
+            link.retire()  # at once, so that nothing is reported from here on
         await asyncio.gather(*(link.close() for link in self.links))
 
     async def _connect(self) -> Link | UpstreamError:

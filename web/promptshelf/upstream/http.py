@@ -23,7 +23,7 @@ _EVENTS = "text/event-stream"
 
 @functools.cache
 def ssl_context() -> ssl.SSLContext:
-    """Shared, because each one takes a tenth of a second and most of a megabyte."""
+    """Shared, because loading the trusted certificates takes time and memory."""
     return httpx2.create_ssl_context()
 
 

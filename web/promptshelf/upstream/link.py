@@ -6,7 +6,8 @@ The SDK's client must be entered and left by the same task; any task may call it
 import asyncio
 import contextvars
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,6 +77,8 @@ class Link:
         self._on_lost = on_lost
         self._child: Child | None = None
         self._calls: set[asyncio.Task[Json]] = set()
+        self._users = 0
+        self._unused = asyncio.Event()
         self._retired = False
         self._cause: UpstreamError | None = None  # why it ended
         self._scope = anyio.CancelScope()
@@ -87,9 +90,11 @@ class Link:
         return self.server.protocol_version in MODERN_PROTOCOL_VERSIONS
 
     async def opened(self) -> None:
-        is_child = self.route.transport == "stdio"
-        seconds = max(self._timeout, START_SECONDS) if is_child else self._timeout
-        with anyio.move_on_after(seconds if is_child else seconds + min(seconds, PROBE_SECONDS)):
+        if self.route.transport == "stdio":
+            seconds = max(self._timeout, START_SECONDS)
+        else:
+            seconds = self._timeout + (0 if self.route.legacy else self.handshake.probe_seconds)
+        with anyio.move_on_after(seconds):
             await self._settled.wait()
         if not self._settled.is_set():
             last_words = self._child.last_words() if self._child else ""
@@ -114,18 +119,30 @@ class Link:
         finally:
             call.cancel()
 
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self._users += 1
+        self._unused.clear()
+        try:
+            yield
+        finally:
+            self._users -= 1
+            if not self._users:
+                self._unused.set()
+            self._end_if_retired()
+
     def retire(self) -> None:
-        """Take no more calls, and end after those in flight."""
+        """Take no new users, and end when the last user and the last parked call are done."""
         self.is_open = False
         self._retired = True
-        if not self._calls:
-            self._end(Disconnected(CLOSED))
+        self._end_if_retired()
 
     async def close(self) -> None:
         self.retire()
         try:
-            if self._calls:
-                await asyncio.wait(self._calls, timeout=LAST_CALLS_SECONDS)
+            if self._users:
+                with anyio.move_on_after(LAST_CALLS_SECONDS):
+                    await self._unused.wait()
         finally:
             self._end(Disconnected(CLOSED))
         await asyncio.wait([self.owner], timeout=CLOSE_SECONDS)
@@ -149,8 +166,11 @@ class Link:
         self._calls.discard(call)
         if not call.cancelled():
             call.exception()  # Its caller may be gone, and asyncio would log it.
-        if self._retired:
-            self.retire()
+        self._end_if_retired()
+
+    def _end_if_retired(self) -> None:
+        if self._retired and not self._users and not self._calls:
+            self._end(Disconnected(CLOSED))
 
     def _end(self, cause: UpstreamError) -> None:
         self.is_open = False
@@ -162,6 +182,14 @@ class Link:
         was_open = self.is_open
         self._end(cause)
         if was_open:
+            self._on_lost()
+
+    def _lose_notifications(self, cause: UpstreamError) -> None:
+        """Requests in flight have streams of their own, and may yet be answered."""
+        if not self._settled.is_set():
+            self._end(cause)
+        elif self.is_open:
+            self.retire()
             self._on_lost()
 
     async def _own(self) -> None:
@@ -187,9 +215,12 @@ class Link:
         elif self.is_modern and self.handshake.announces_changes:
             # Subscribe before anyone lists, so that no change falls between the two.
             subscribed = anyio.Event()
-            tasks.start_soon(keep_listening, self._client, subscribed, self._changed)
+            tasks.start_soon(
+                keep_listening, self._client, subscribed, self._changed, self._lose_notifications
+            )
             with anyio.move_on_after(SUBSCRIBE_SECONDS):
                 await subscribed.wait()
+            subscribed.set()
 
     def _changed(self) -> None:
         if self.is_open:
@@ -215,12 +246,10 @@ class Link:
         if self.route.transport == "stdio":
             self._child = Child(self._spec)
             return stdio_transport(self._child, self._lose)
+        sse = self.route.transport == "sse"
+        on_lost = self._lose if sse else self._lose_notifications
         return http_transport(
-            self._spec,
-            sse=self.route.transport == "sse",
-            timeout=self._timeout,
-            auth=self._auth,
-            on_lost=self._lose,
+            self._spec, sse=sse, timeout=self._timeout, auth=self._auth, on_lost=on_lost
         )
 
     async def _on_message(self, message: IncomingMessage) -> None:

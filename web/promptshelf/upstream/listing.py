@@ -52,7 +52,7 @@ class Draft:
         self._rejected_names: set[str] = set()
         self._prompts: dict[str, Json] = {}
         self._received = 0
-        self._ttl: float | None = None
+        self._ttls: set[float] = set()
 
     async def read(self, fetch: Fetch) -> None:
         async with aclosing(_pages(fetch)) as pages:
@@ -74,7 +74,7 @@ class Draft:
             warnings=self._warnings.lines(),
             rejections=self._rejections.lines(),
             rejected_names=frozenset(self._rejected_names - self._prompts.keys()),
-            ttl=self._ttl,
+            ttl=min(self._ttls, default=None),
         )
 
     async def _add_page(self, page: Json) -> None:
@@ -82,7 +82,7 @@ class Draft:
             raise UpstreamError(f"The server lists more than the limit of {MAX_PROMPTS:,} prompts.")
         ttl_ms = page.get("ttlMs")
         if isinstance(ttl_ms, int | float) and 0 < ttl_ms < 2**53:
-            self._ttl = min(ttl_ms / 1000, self._ttl or ttl_ms)
+            self._ttls.add(ttl_ms / 1000)
         for raw in page["prompts"]:
             self._received += 1
             self._add(raw)

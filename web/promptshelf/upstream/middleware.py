@@ -46,7 +46,7 @@ class Middleware:
     """Also remembers what the server said about itself in the handshake."""
 
     def __init__(self, probe_seconds: float) -> None:
-        self._probe_seconds = probe_seconds
+        self.probe_seconds = probe_seconds
         self._identity: object = None
         self.probe_ignored = False
         self.has_prompts = False
@@ -77,7 +77,7 @@ class Middleware:
         """An `MCPError` from here makes the SDK fall back to `initialize`."""
         try:
             # A second probe is one that the server asked for, so it will be answered.
-            with anyio.fail_after(None if self.probe_ignored else self._probe_seconds):
+            with anyio.fail_after(None if self.probe_ignored else self.probe_seconds):
                 result = await call_next(message)
         except TimeoutError:
             self.probe_ignored = True

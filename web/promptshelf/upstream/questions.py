@@ -25,7 +25,6 @@ ANSWER_SECONDS = 600.0
 MAX_PARKED = 100
 TURN_SECONDS = 1.0
 
-STATE_PREFIX = "promptshelf-question:"
 EXPIRED = "The question has expired. Preview the prompt again."
 
 _KEY = "question"
@@ -160,7 +159,7 @@ class Questions:
     def _park(self, call: _Call) -> InputRequired:
         if len(self._parked) >= MAX_PARKED:
             self._expire(next(iter(self._parked)))
-        state = STATE_PREFIX + secrets.token_urlsafe(32)
+        state = secrets.token_urlsafe(32)
         expiry = asyncio.get_running_loop().call_later(ANSWER_SECONDS, self._expire, state)
         self._parked[state] = call, expiry
         request = {"method": "elicitation/create", "params": finite(call.asked.result().params)}

@@ -1,7 +1,7 @@
 """The stdio transport. Unlike the SDK's, it bounds lines, reads past noise and reports a death."""
 
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -12,8 +12,10 @@ from mcp_types import JSONRPCMessage, JSONRPCRequest, jsonrpc_message_adapter
 from pydantic import ValidationError
 
 from promptshelf.upstream import wire
-from promptshelf.upstream.child import LAST_OUTPUT_SECONDS, Child
+from promptshelf.upstream.child import Child
 from promptshelf.upstream.errors import Disconnected, UpstreamError
+
+LAST_OUTPUT_SECONDS = 0.2
 
 _MESSAGE_START = re.compile(rb'\{\s*"(?:jsonrpc|id|result|error|method)"\s*:')
 
@@ -25,8 +27,8 @@ async def stdio_transport(
     to_client, incoming = anyio.create_memory_object_stream[SessionMessage](0)
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage](0)
 
-    async def report_after(ending: Callable[..., Any], *args: object) -> None:
-        await ending(*args)
+    async def report_after(ending: Callable[[], Awaitable[None]]) -> None:
+        await ending()
         await anyio.sleep(LAST_OUTPUT_SECONDS)  # for the rest of stdout, stderr and the exit code
         on_lost(Disconnected(child.describe_exit()))
 
@@ -36,7 +38,7 @@ async def stdio_transport(
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(report_after, child.exit)
-                tasks.start_soon(report_after, _read, child, to_client)
+                tasks.start_soon(report_after, lambda: _read(child, to_client))
                 tasks.start_soon(_write, child, from_client)
                 yield incoming, outgoing
                 tasks.cancel_scope.cancel()
@@ -53,12 +55,13 @@ async def _read(child: Child, to_client: MemoryObjectSendStream[SessionMessage])
 
 
 async def _write(child: Child, from_client: MemoryObjectReceiveStream[SessionMessage]) -> None:
-    async for outgoing in from_client:
-        line = outgoing.message.model_dump_json(by_alias=True, exclude_unset=True)
-        # A broken pipe is left to the reader, which can say why the server went away.
-        with suppress(OSError, RuntimeError):
-            child.stdin.write(line.encode() + b"\n")
-            await child.stdin.drain()
+    with from_client:  # Once it is closed, the SDK does not wait to say its goodbyes.
+        async for outgoing in from_client:
+            line = outgoing.message.model_dump_json(by_alias=True, exclude_unset=True)
+            # A broken pipe is left to the reader, which can say why the server went away.
+            with suppress(OSError, RuntimeError):
+                child.stdin.write(line.encode() + b"\n")
+                await child.stdin.drain()
 
 
 def _message_in(line: bytes) -> JSONRPCMessage | None:

@@ -14,7 +14,9 @@ UNREADABLE = "The server's reply is not valid JSON-RPC."
 STAND_IN_CODE = -32019
 
 _EDGE_BYTES = 64
-_REQUEST_ID = re.compile(rb'"id"\s*:\s*(\d+)\s*[,}]')
+# Anchored to the outermost object, because a result may hold ids of its own.
+_LEADING_ID = re.compile(rb'[^{]*\{[^{]*"id"\s*:\s*(\d+)\s*,')
+_TRAILING_ID = re.compile(rb'"id"\s*:\s*(\d+)[^}]*\}\s*$')
 _SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
@@ -39,9 +41,13 @@ def finite(value: Any) -> Any:
 
 def request_id(line: bytes | bytearray) -> int | None:
     """The id of a reply that cannot be parsed. Servers write it either first or last."""
-    head = line[:_EDGE_BYTES].partition(b'"result"')[0]
-    found = _REQUEST_ID.findall(head) or _REQUEST_ID.findall(line[-_EDGE_BYTES:])
-    return int(found[-1]) if found else None
+    trailing = _TRAILING_ID.search(line[-_EDGE_BYTES:])
+    return _leading_id(line) or (int(trailing[1]) if trailing else None)
+
+
+def _leading_id(line: bytes | bytearray) -> int | None:
+    leading = _LEADING_ID.match(line[:_EDGE_BYTES])
+    return int(leading[1]) if leading else None
 
 
 def stand_in(reply_to: int | None, reason: str) -> bytes:
@@ -53,20 +59,21 @@ async def lines(chunks: AsyncIterable[bytes], frame: bytes = b"%s") -> AsyncIter
     """Mended lines. An oversized one is never held: an error in `frame` takes its place."""
     line = bytearray()
     oversized = False
+    limit = MAX_REPLY_BYTES + frame.index(b"%s")
     async for chunk in chunks:
         *endings, rest = chunk.split(b"\n")
         for ending in endings:
             line += ending
-            if oversized or len(line) > MAX_REPLY_BYTES:
+            if oversized or len(line) > limit:
                 yield frame % stand_in(request_id(line), TOO_LARGE)
             else:
                 yield mended(bytes(line))
             line.clear()
             oversized = False
         line += rest
-        if len(line) > MAX_REPLY_BYTES:
+        if len(line) > limit:
             oversized = True
             # The line may never end, so refuse now if its start says whose reply it is.
-            yield frame % stand_in(request_id(line[:_EDGE_BYTES].ljust(2 * _EDGE_BYTES)), TOO_LARGE)
+            yield frame % stand_in(_leading_id(line), TOO_LARGE)
         if oversized:
             del line[_EDGE_BYTES:-_EDGE_BYTES]

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from promptshelf.search.text import WORD, common_start, fold, split_humps
+from promptshelf.search.text import WORD, common_start, fold, searchable, split_humps
 
 Pieces = list[tuple[str, bool]]
 
 _PASSAGE = re.compile(r".{1,300}\w{0,80}", re.DOTALL)
 _SPACE = re.compile(r"\s+")
-_MOST_PASSAGES = 20
 
 
 class _Match(NamedTuple):
@@ -55,20 +54,26 @@ class Highlighter:
         return self.mark(_excerpt(text, max(matches, key=words_in_reach), lead, width))
 
     def _best_passage(self, text: str) -> list[_Match]:
-        """Substring tests rule out most passages, so that few are split into words."""
+        """Cheaper tests rule out most passages, so that few are split into words."""
         best: list[_Match] = []
-        most = tried = 0
+        most = 0
         for passage in _PASSAGE.finditer(text):
             folded = fold(passage[0])
             if sum(root in folded for root in self._roots) <= most:
                 continue
-            matches = list(self._matches(passage[0], passage.start()))
-            if (words := len({match.word for match in matches})) > most:
-                best, most = matches, words
-            tried += 1
-            if most == len(self._roots) or (best and tried >= _MOST_PASSAGES):
+            found = self._finder.findall(searchable(passage[0]))
+            if (words := len(set(map(self._word, found)))) > most:
+                best = list(self._matches(passage[0], passage.start())) or best
+                most = words
+            if most == len(self._roots):
                 break
         return best
+
+    @cached_property
+    def _finder(self) -> re.Pattern[str]:
+        """Finds the matches in searchable text."""
+        whole = (rf"{re.escape(form)}(?![^\W_])" for form in self.forms)
+        return re.compile(rf"(?<![^\W_])(?:{'|'.join([*whole, *map(re.escape, self.prefixes)])})")
 
     @cached_property
     def _roots(self) -> list[str]:

@@ -19,12 +19,12 @@ class SearchIndex:
     def __init__(self) -> None:
         self._writer = Writer()
         self._counts: Mapping[str, int] = {}
-        self._uses = Uses(self._writer.snapshot, self._counts)
+        self._uses: Uses | None = None
 
     def update(self, documents: Iterable[Document], removed: Iterable[str] = ()) -> None:
         """Removes, then adds or replaces by id. If `documents` raises, nothing changes."""
         self._writer.commit(documents, removed)
-        self._current()  # lets go of the previous snapshot
+        self._uses = None  # lets go of the previous snapshot
 
     def set_uses(self, uses: Mapping[str, int]) -> None:
         if uses != self._counts:
@@ -40,7 +40,7 @@ class SearchIndex:
 
     def _current(self) -> Uses:
         uses, snapshot, counts = self._uses, self._writer.snapshot, self._counts
-        if uses.snapshot is not snapshot or uses.counts is not counts:
+        if uses is None or uses.snapshot is not snapshot or uses.counts is not counts:
             uses = self._uses = Uses(snapshot, counts)
         return uses
 
@@ -52,21 +52,20 @@ def _find(uses: Uses, query: Query) -> Results:
     counts = facets.of_matches(snapshot, schema.narrowed(plan.match, scope), query)
     total = counts.total(query)
     ids = []
-    if query.offset < min(query.end, total):
-        ranked = _ranked(uses, query, plan, scope + _filters(snapshot, query), total)
+    if query.offset < (end := min(query.end, total)):
+        ranked = _ranked(uses, query, plan, scope + _filters(snapshot, query), end)
         ids = [entry.id for entry in ranked[query.offset :]]
     return Results(ids, total, *counts, plan.correction, plan.partial, plan.highlighter)
 
 
-def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], total: int) -> list[Entry]:
-    count = min(query.end, total)
+def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], count: int) -> list[Entry]:
     matches = schema.narrowed(plan.match, filters)
     match query.sort:
         case "best":
             tiers = (schema.narrowed(tier, filters) for tier in plan.tiers())
-            return ranking.by_relevance(uses, tiers, count, total)
+            return ranking.by_relevance(uses, tiers, count)
         case "used":
-            return ranking.by_use(uses, matches, count, total)
+            return ranking.by_use(uses, matches, count)
         case "changed":
             return ranking.by_change(uses.snapshot, matches, count)
         case "name":

@@ -37,7 +37,9 @@ class Planner:
         command = keys.read_command(text)
         if command and self._count(schema.one_of("key", command.scores)):
             return self._command(command)
-        return self._strictest_possible(command.body if command else text)
+        if command and not self._count(schema.one_of("key", keys.title_scores(text))):
+            text = command.body
+        return self._strictest_possible(text)
 
     def _count(self, clause: Clause) -> int:
         return self._snapshot.count(schema.narrowed(clause, self._visibility))

@@ -55,9 +55,10 @@ class Uses:
     def _any(self) -> Clause:
         return among(entry.id for entry in self.ranked)
 
-    def matching(self, clause: Clause, total: int, **order: Any) -> list[tuple[Any, Entry]]:
-        """The used prompts among at most `total` hits, found from whichever side is smaller."""
-        if not self.ranked:
+    def matching(self, clause: Clause, **order: Any) -> list[tuple[Any, Entry]]:
+        """The used prompts among the hits, found from whichever side is smaller."""
+        total = self.snapshot.count(clause) if self.ranked else 0
+        if not total:
             return []
         if total > _HITS_PER_LOOKUP * len(self.ranked):
             clause, total = schema.narrowed(clause, [self._any]), len(self.ranked)
@@ -71,26 +72,26 @@ def by_score(snapshot: Snapshot, clause: Clause, count: int) -> list[tuple[float
     return sorted(hits, key=lambda hit: (-hit[0], hit[1].id))
 
 
-def by_relevance(uses: Uses, tiers: Iterable[Clause], count: int, total: int) -> list[Entry]:
+def by_relevance(uses: Uses, tiers: Iterable[Clause], count: int) -> list[Entry]:
     ranked: dict[Entry, None] = {}
     for tier in tiers:
-        ranked |= dict.fromkeys(_best_of_tier(uses, tier, count, total))
+        ranked |= dict.fromkeys(_best_of_tier(uses, tier, count))
         if len(ranked) >= count:
             break
     return list(ranked)[:count]
 
 
-def _best_of_tier(uses: Uses, tier: Clause, count: int, total: int) -> list[Entry]:
+def _best_of_tier(uses: Uses, tier: Clause, count: int) -> list[Entry]:
     hits = by_score(uses.snapshot, tier, count)
     if len(hits) >= count + _SPARE_HITS and int(hits[-1][0]) == int(hits[count - 1][0]):
         # The page ends inside a tie, which a used prompt further down would win.
-        hits += uses.matching(tier, total, weight_by_field="nudge")
+        hits += uses.matching(tier, weight_by_field="nudge")
     hits.sort(key=lambda hit: (-int(hit[0]), -uses.of(hit[1]), -hit[0], hit[1].id))
     return list(dict.fromkeys(entry for _, entry in hits))[:count]
 
 
-def by_use(uses: Uses, clause: Clause, count: int, total: int) -> list[Entry]:
-    used = [entry for _, entry in uses.matching(clause, total, order_by_field="age")]
+def by_use(uses: Uses, clause: Clause, count: int) -> list[Entry]:
+    used = [entry for _, entry in uses.matching(clause, order_by_field="age")]
     newest = by_change(uses.snapshot, clause, count) if len(used) < count else []
     return sorted({*used, *newest}, key=uses.order)[:count]
 

@@ -32,6 +32,7 @@ def _build_schema() -> tantivy.Schema:
         builder.add_integer_field(field, indexed=True, fast=True)
     builder.add_integer_field("key", indexed=True)
     builder.add_integer_field("age", fast=True)
+    builder.add_integer_field("text_length", fast=True)
     builder.add_float_field("nudge", fast=True)
     builder.add_text_field("alphabetical", fast=True, tokenizer_name="raw", index_option="basic")
     return builder.build()
@@ -53,6 +54,10 @@ def one_of(field: str, values: Iterable[str | int]) -> Clause:
 
 def starts_with(field: str, prefix: str) -> Clause:
     return Clause.fuzzy_term_query(SCHEMA, field, prefix, distance=0, prefix=True)
+
+
+def at_most(field: str, value: int) -> Clause:
+    return Clause.range_query(SCHEMA, field, tantivy.FieldType.Integer, 0, value)
 
 
 def any_of(clauses: Iterable[Clause], at_least: int = 1) -> Clause:

@@ -8,6 +8,7 @@ from tantivy import Query as Clause
 
 from promptshelf.search import ranking, schema
 from promptshelf.search.model import Document
+from promptshelf.search.schema import EVERYWHERE, FIELD_WEIGHTS
 from promptshelf.search.snapshot import Snapshot, among
 from promptshelf.search.text import FILLER, split_humps, terms
 from promptshelf.search.words import Word, expand
@@ -16,6 +17,7 @@ NEAR_COPY = 0.8
 
 _SAMPLE = 4_000  # characters from each of the start, middle and end of a long text
 _WORDS_PER_SOURCE = 8
+_SUBJECT = ("title", "name", "description", "tags")
 _POINTS = 3_000
 _LEAST_SHARE = 0.15  # of what an identical prompt would score
 
@@ -27,7 +29,9 @@ def resemblance(a: Document, b: Document) -> float:
     heading = max(_overlap(a.name, b.name), _overlap(a.title or a.name, b.title or b.name))
     aspects = [(heading, 2)]
     if a.description or b.description:
-        aspects.append((_overlap(a.description, b.description), 6))
+        # Strangers may share a few words of description, but hardly a whole sentence.
+        length = max(len(_words(a.description)), len(_words(b.description)))
+        aspects.append((_overlap(a.description, b.description), min(length, 10)))
     if a.arguments or b.arguments:
         aspects.append((_overlap(a.arguments, b.arguments), 1))
     return sum(share * weight for share, weight in aspects) / sum(w for _, w in aspects)
@@ -52,29 +56,41 @@ def similar(
     snapshot: Snapshot, document: Document, visible: frozenset[str], limit: int
 ) -> list[str]:
     visibility = snapshot.visibility(visible)
+    fields = {
+        expand(snapshot, text, prefix=False): field
+        for text, field in _telling_words(document).items()
+    }
     everything = snapshot.count(schema.narrowed(Clause.all_query(), visibility))
-    weighted: list[tuple[Word, str, float]] = []
-    for text, field in _telling_words(document).items():
-        word = expand(snapshot, text, prefix=False)
-        count = snapshot.count(schema.narrowed(word.match(), visibility))
-        # A word that only this prompt has says as little as one that two have.
-        weighted.append((word, field, math.log(1 + everything / max(count, 2))))
-    best = sum(rarity * schema.FIELD_WEIGHTS[field] for _, field, rarity in weighted)
+    rarities = {}
+    for word in fields:
+        # A word that only this prompt has says no more than one that two have.
+        count = max(2, snapshot.count(schema.narrowed(word.match(), visibility)))
+        rarities[word] = math.log(1 + everything / count)
+    best = sum(rarities[word] * FIELD_WEIGHTS[field] for word, field in fields.items())
     if not best or limit < 1:
         return []
-    scores = (
-        word.score(_POINTS * rarity / best, _up_to(field)) for word, field, rarity in weighted
-    )
-    clause = schema.any_of(scores).and_must_not_match(among([document.id]))
+    points = {word: _POINTS * rarity / best for word, rarity in rarities.items()}
+    clause = _alike(document, fields, points).and_must_not_match(among([document.id]))
     hits = ranking.by_score(snapshot, schema.narrowed(clause, visibility), limit)
     return [entry.id for score, entry in hits[:limit] if score >= _POINTS * _LEAST_SHARE]
 
 
-def _up_to(field: str) -> dict[str, float]:
-    """A shared word counts as much as the lesser of the two fields that have it."""
-    most = schema.FIELD_WEIGHTS[field]
-    weights = {each: min(schema.FIELD_WEIGHTS[each], most) for each in ("title", field)}
-    return weights | {schema.EVERYWHERE: schema.FIELD_WEIGHTS[schema.EVERYWHERE]}
+def _alike(document: Document, fields: dict[Word, str], points: dict[Word, float]) -> Clause:
+    """Any shared word of the subject counts. Those of the text count only if most are shared."""
+    subject, text = [], []
+    for word, field in fields.items():
+        most = FIELD_WEIGHTS[field]
+        if field == EVERYWHERE:
+            text.append(schema.worth(word.match(), points[word] * most))
+        else:
+            weights = {each: min(FIELD_WEIGHTS[each], most) for each in _SUBJECT}
+            subject.append(word.score(points[word], weights))
+    if not text:
+        return schema.any_of(subject)
+    # A far longer text has the words by chance.
+    comparable = schema.at_most("text_length", 3 * len(document.text))
+    mostly = schema.any_of(text, at_least=math.ceil(len(text) * 0.6))
+    return schema.any_of([*subject, schema.narrowed(mostly, [comparable])])
 
 
 def _telling_words(document: Document) -> dict[str, str]:
@@ -84,7 +100,7 @@ def _telling_words(document: Document) -> dict[str, str]:
         "name": document.name,
         "description": document.description,
         "tags": " ".join(document.tags),
-        schema.EVERYWHERE: document.text,
+        EVERYWHERE: document.text,
     }
     fields: dict[str, str] = {}
     for field, text in sources.items():

@@ -10,6 +10,7 @@ import tantivy
 
 from promptshelf.search import ranking
 from promptshelf.search.keys import document_keys
+from promptshelf.search.memory import release_freed_memory
 from promptshelf.search.model import Document
 from promptshelf.search.schema import EVERYWHERE, SCHEMA, TOKENIZER
 from promptshelf.search.snapshot import Entry, Labels, Shelf, Snapshot, shelve
@@ -80,6 +81,7 @@ class Writer:
                 writer.wait_merging_threads()
                 self._index.reload()
                 self.snapshot = replace(self.snapshot, searcher=self._index.searcher())
+        release_freed_memory()
 
 
 def _reshelve(before: Snapshot, entries: dict[int, Entry], touched: set[int]) -> dict[str, Shelf]:
@@ -120,6 +122,7 @@ def _fields(document: Document, entry: Entry, labels: Labels) -> tantivy.Documen
     for key in document_keys(document):
         fields.add_integer("key", key)
     fields.add_integer("age", entry.age)
+    fields.add_integer("text_length", len(document.text))
     fields.add_float("nudge", ranking.nudge(len(texts["title"].split()), document.id))
     fields.add_text("alphabetical", f"{fold(title[:200])}\0{document.id}")
     return fields

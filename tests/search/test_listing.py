@@ -103,3 +103,14 @@ def test_hidden_servers_might_as_well_not_exist(team, catalog_of, visible, sort)
     for text in ["", "review", "terrafrom", "terra", "review terraform", "/platform:review_tf"]:
         seen, expected = team.search(text, **options), alone.search(text, **options)
         assert vars(seen) | {"highlighter": None} == vars(expected) | {"highlighter": None}
+
+
+@pytest.mark.parametrize("sort", ["best", "used"])
+def test_thousands_of_used_prompts_keep_their_order(catalog_of, prompt, sort):
+    documents = [prompt(f"s/{n}", "Pie" if n % 8 else "Tart") for n in range(2500)]
+    catalog = catalog_of(*documents)
+    catalog.index.set_uses({each.id: 1 + n // 100 for n, each in enumerate(documents)})
+    whole = catalog.ids("pie", sort=sort, limit=1000)
+    assert [int(id[2:]) // 100 for id in whole[::200]] == [24, 22, 20, 18, 15]
+    for limit in (20, 220, 400):
+        assert catalog.ids("pie", sort=sort, limit=limit) == whole[:limit]

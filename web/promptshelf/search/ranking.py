@@ -1,6 +1,6 @@
 """Orders the matches of a query. Every order ends with the id, so that replicas agree."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -16,6 +16,7 @@ from promptshelf.search.snapshot import Entry, Snapshot, among
 _LARGEST_NUDGE = 0.0003
 _LONGEST_TITLE = 16
 _SPARE_HITS = 12
+_FIRST_BATCH, _LARGEST_BATCH = 256, 2_000
 _HITS_PER_LOOKUP = 8  # reading this many hits costs as much as looking up one id
 
 
@@ -51,19 +52,19 @@ class Uses:
             grouped.setdefault(entry.server_id, []).append(entry)
         return grouped
 
-    @cached_property
-    def _any(self) -> Clause:
-        return among(entry.id for entry in self.ranked)
-
-    def matching(self, clause: Clause, **order: Any) -> list[tuple[Any, Entry]]:
-        """The used prompts among the hits, found from whichever side is smaller."""
+    def matching(self, clause: Clause) -> Iterator[tuple[list[tuple[float, Entry]], int]]:
+        """The used hits in batches, each with the most uses that any still to come can have."""
         total = self.snapshot.count(clause) if self.ranked else 0
-        if not total:
-            return []
-        if total > _HITS_PER_LOOKUP * len(self.ranked):
-            clause, total = schema.narrowed(clause, [self._any]), len(self.ranked)
-        hits = self.snapshot.hits(clause, total, **order)
-        return [hit for hit in hits if self.of(hit[1]) > 0]
+        start, size = 0, _FIRST_BATCH
+        while total and (batch := self.ranked[start : start + size]):
+            if total <= _HITS_PER_LOOKUP * len(batch):
+                hits = self.snapshot.hits(clause, total, weight_by_field="nudge")
+                yield [hit for hit in hits if self.of(hit[1]) > 0], 0
+                return
+            used = schema.narrowed(clause, [among(entry.id for entry in batch)])
+            start, size = start + size, min(size * 2, _LARGEST_BATCH)
+            ceiling = self.of(self.ranked[start]) if start < len(self.ranked) else 0
+            yield self.snapshot.hits(used, len(batch), weight_by_field="nudge"), ceiling
 
 
 def by_score(snapshot: Snapshot, clause: Clause, count: int) -> list[tuple[float, Entry]]:
@@ -82,18 +83,31 @@ def by_relevance(uses: Uses, tiers: Iterable[Clause], count: int) -> list[Entry]
 
 
 def _best_of_tier(uses: Uses, tier: Clause, count: int) -> list[Entry]:
+    def best() -> list[Entry]:
+        return sorted(scores, key=lambda e: (-int(scores[e]), -uses.of(e), -scores[e], e.id))[
+            :count
+        ]
+
     hits = by_score(uses.snapshot, tier, count)
+    scores = {entry: score for score, entry in hits}
     if len(hits) >= count + _SPARE_HITS and int(hits[-1][0]) == int(hits[count - 1][0]):
         # The page ends inside a tie, which a used prompt further down would win.
-        hits += uses.matching(tier, weight_by_field="nudge")
-    hits.sort(key=lambda hit: (-int(hit[0]), -uses.of(hit[1]), -hit[0], hit[1].id))
-    return list(dict.fromkeys(entry for _, entry in hits))[:count]
+        for rivals, ceiling in uses.matching(tier):
+            scores |= {entry: score for score, entry in rivals}
+            if uses.of(best()[-1]) > ceiling:
+                break
+    return best()
 
 
 def by_use(uses: Uses, clause: Clause, count: int) -> list[Entry]:
-    used = [entry for _, entry in uses.matching(clause, order_by_field="age")]
-    newest = by_change(uses.snapshot, clause, count) if len(used) < count else []
-    return sorted({*used, *newest}, key=uses.order)[:count]
+    entries: set[Entry] = set()
+    for hits, _ in uses.matching(clause):
+        entries.update(entry for _, entry in hits)
+        if len(entries) >= count:
+            break
+    else:
+        entries.update(by_change(uses.snapshot, clause, count))
+    return sorted(entries, key=uses.order)[:count]
 
 
 def by_change(snapshot: Snapshot, clause: Clause, count: int) -> list[Entry]:

@@ -113,6 +113,7 @@ async def test_a_call_during_which_the_server_dies_is_not_repeated(scripted, con
     assert len(server.calls("prompts/get")) == 1
 
 
+@pytest.mark.parametrize("way", ["stdio-legacy", "http-legacy", "http-modern"])
 async def test_a_hung_prompt_times_out_and_costs_only_itself(scripted, connect, way):
     server = scripted(way, faults={"prompts/get:a": {"hang": True}})
     connection = connect(server.spec(), timeout=1)

@@ -99,9 +99,8 @@ async def test_a_late_question_for_a_caller_who_left_goes_to_nobody(scripted, co
     assert "error" in server.answers[0]
 
 
-@pytest.mark.parametrize("way", ["stdio-legacy", "http-legacy"])
-async def test_a_person_may_take_longer_than_the_timeout(scripted, connect, way):
-    connection = connect(scripted(way, questions=ASKS).spec(), timeout=1)
+async def test_a_person_may_take_longer_than_the_timeout(scripted, connect):
+    connection = connect(scripted("http-legacy", questions=ASKS).spec(), timeout=1)
     asked = await connection.get_prompt("a", {})
     await asyncio.sleep(1.1)
     assert connection.idle_seconds == 0

@@ -30,16 +30,17 @@ async def test_odd_messages_do_not_fail_the_rest(scripted, connect, era):
     )
 
 
-@pytest.mark.parametrize("way", ["stdio-legacy", "http-legacy", "http-modern"])
 async def test_an_unreadable_reply_fails_at_once_and_alone(scripted, connect, way):
     server = scripted(way)
     connection = connect(server.spec())
     cases = [
         ({"result": {"messages": "none"}}, "no list of messages"),
         ({"result": None}, "not valid JSON-RPC"),
-        ({"raw": '{"jsonrpc": "2.0", "id": $ID, "result": {"mess'}, "not valid JSON-RPC"),
-        ({"error": {"message": "no code"}}, "not valid JSON-RPC"),
+        ({"raw": '{"jsonrpc": "2.0", "id": $ID, "result": {mess}}'}, "not valid JSON-RPC"),
+        ({"result": None, "error": {"code": 1, "message": "Both"}}, "^Both$"),
     ]
+    if way != "sse-legacy":  # where it is skipped like any other stray event
+        cases.append(({"error": {"message": "no code"}}, "not valid JSON-RPC"))
     for fault, cause in cases:
         server.set(faults={"prompts/get:a": fault})
         with pytest.raises(UpstreamError, match=cause):

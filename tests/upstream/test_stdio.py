@@ -75,6 +75,11 @@ async def test_it_remembers_that_legacy_worked_until_it_stops_working(scripted, 
     assert (await connection.list_prompts()).server.protocol_version == "2026-07-28"
 
 
+async def test_a_refused_handshake_is_named(scripted, connect):
+    with pytest.raises(UpstreamError, match="refused the handshake: No such method here"):
+        await connect(scripted("stdio-modern").spec(protocol="legacy")).list_prompts()
+
+
 async def test_the_legacy_setting_skips_the_probe(scripted, connect):
     server = scripted()
     await connect(server.spec(protocol="legacy")).list_prompts()

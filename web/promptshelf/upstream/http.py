@@ -17,7 +17,7 @@ from promptshelf.upstream.causes import RequestFailed, network_error, status_err
 from promptshelf.upstream.errors import Disconnected, HttpError, UpstreamError
 
 GOODBYE_SECONDS = 1.0
-_MAX_EVENT_BYTES = wire.MAX_REPLY_BYTES + 1024
+_MAX_EVENT_BYTES = 2 * wire.MAX_REPLY_BYTES + 1024  # wrapping can double a line
 _EVENTS = "text/event-stream"
 
 
@@ -131,7 +131,7 @@ class _Client(httpx2.AsyncClient):
                 f"(HTTP {response.status_code}), so it is not an MCP endpoint.",
                 response.status_code,
             )
-        return _like(response, content=body)
+        return _like(response, content=wire.wrapped(body))
 
     def _is_receipt(self, request: httpx2.Request) -> bool:
         return request.method != "GET" and not self._carries_reply(request)
@@ -139,7 +139,8 @@ class _Client(httpx2.AsyncClient):
     async def _events(self, response: httpx2.Response) -> AsyncGenerator[bytes]:
         try:
             async for line in wire.lines(response.aiter_bytes(), frame=b"data: %s\n"):
-                yield line + b"\n"
+                field, colon, value = line.partition(b":")
+                yield field + colon + wire.wrapped(value) + b"\n"
         except httpx2.RequestError:
             if not self._sse:
                 raise

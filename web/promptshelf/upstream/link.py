@@ -27,7 +27,7 @@ from promptshelf.upstream import wire
 from promptshelf.upstream.causes import explain, timed_out
 from promptshelf.upstream.changes import keep_listening
 from promptshelf.upstream.child import Child
-from promptshelf.upstream.errors import Disconnected, TimedOut, UpstreamError
+from promptshelf.upstream.errors import Disconnected, Refused, TimedOut, UpstreamError
 from promptshelf.upstream.http import http_transport
 from promptshelf.upstream.middleware import Middleware, send_raw
 from promptshelf.upstream.questions import Questions
@@ -99,6 +99,8 @@ class Link:
         if not self._settled.is_set():
             last_words = self._child.last_words() if self._child else ""
             self._end(TimedOut(f"{timed_out(seconds)}{last_words}"))
+        if isinstance(self._cause, Refused):
+            raise Refused(f"The server refused the handshake: {self._cause}", self._cause.code)
         if self._cause:
             raise self._cause
 

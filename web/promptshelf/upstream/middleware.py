@@ -24,6 +24,7 @@ from promptshelf.upstream.causes import TURNED_AWAY, RequestFailed
 from promptshelf.upstream.descriptors import checked_icons
 from promptshelf.upstream.errors import HttpError
 from promptshelf.upstream.replies import Json, ServerInfo
+from promptshelf.upstream.wire import unwrapped
 
 # The SDK would also declare sampling and roots, because we handle them in order to refuse them.
 _CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}}
@@ -65,7 +66,7 @@ class Middleware:
         if CLIENT_CAPABILITIES_META_KEY in message.meta:
             message = message.with_meta({CLIENT_CAPABILITIES_META_KEY: _CAPABILITIES})
         if blank := _BLANKS.get(message.method):
-            _raw_result.set(await call_next(message))
+            _raw_result.set(unwrapped(await call_next(message)))
             return blank
         if message.method == "server/discover":
             return await self._discover(message, call_next)
@@ -78,7 +79,7 @@ class Middleware:
         try:
             # A second probe is one that the server asked for, so it will be answered.
             with anyio.fail_after(None if self.probe_ignored else self.probe_seconds):
-                result = await call_next(message)
+                result = unwrapped(await call_next(message))
         except TimeoutError:
             self.probe_ignored = True
             raise MCPError(REQUEST_TIMEOUT, "The discovery probe was ignored.") from None
@@ -92,7 +93,7 @@ class Middleware:
 
     async def _initialize(self, message: MCPMessage, call_next: SendNext) -> Json:
         params = {**message.params, "capabilities": _CAPABILITIES}
-        result = await call_next(replace(message, params=params))
+        result = unwrapped(await call_next(replace(message, params=params)))
         self._note(result, result.get("serverInfo"))
         return {
             "protocolVersion": result.get("protocolVersion"),

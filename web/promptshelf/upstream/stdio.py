@@ -9,7 +9,7 @@ import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCMessage, JSONRPCRequest, jsonrpc_message_adapter
-from pydantic import ValidationError
+from pydantic_core import from_json
 
 from promptshelf.upstream import wire
 from promptshelf.upstream.child import Child
@@ -80,6 +80,7 @@ def _message_in(line: bytes) -> JSONRPCMessage | None:
 
 def _parse(line: bytes) -> JSONRPCMessage | None:
     try:
-        return jsonrpc_message_adapter.validate_json(line, by_name=False)
-    except ValidationError:
+        # In two steps, because `validate_json` takes several times the memory.
+        return jsonrpc_message_adapter.validate_python(from_json(line), by_name=False)
+    except ValueError:
         return None

@@ -6,6 +6,11 @@ import re
 from collections.abc import AsyncIterable, AsyncIterator
 from typing import Any
 
+from mcp.shared.exceptions import MCPError
+from pydantic_core import from_json, to_json
+
+from promptshelf.upstream.replies import Json
+
 MAX_REPLY_BYTES = 32 * 2**20
 TOO_LARGE = "The server's reply is larger than the limit of 32 MB."
 UNREADABLE = "The server's reply is not valid JSON-RPC."
@@ -17,6 +22,8 @@ _EDGE_BYTES = 64
 # Anchored to the outermost object, because a result may hold ids of its own.
 _LEADING_ID = re.compile(rb'[^{]*\{[^{]*"id"\s*:\s*(\d+)\s*,')
 _TRAILING_ID = re.compile(rb'"id"\s*:\s*(\d+)[^}]*\}\s*$')
+_RESULT = re.compile(rb'\s*\{[^{]*"result"\s*:')
+_WRAPPED = "promptshelf/wrapped"
 _SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
@@ -53,6 +60,32 @@ def _leading_id(line: bytes | bytearray) -> int | None:
 def stand_in(reply_to: int | None, reason: str) -> bytes:
     error = {"code": STAND_IN_CODE, "message": reason}
     return json.dumps({"jsonrpc": "2.0", "id": reply_to, "error": error}).encode()
+
+
+def wrapped(message: bytes) -> bytes:
+    """A reply as one string inside a reply, for `unwrapped` to parse. Other messages pass.
+
+    The SDK's HTTP transports would take 25 times a large reply's size in memory to parse it.
+    """
+    is_whole_result = _RESULT.match(message) and message[-_EDGE_BYTES:].rstrip().endswith(b"}")
+    if is_whole_result and (reply_to := request_id(message)):
+        return to_json({"jsonrpc": "2.0", "id": reply_to, "result": {_WRAPPED: message}})
+    return message
+
+
+def unwrapped(result: Json) -> Json:
+    if not isinstance(text := result.get(_WRAPPED), str):
+        return result
+    try:
+        reply = from_json(text)
+    except ValueError:
+        reply = None
+    match reply:
+        case {"error": {"code": int(code), "message": str(message), **rest}}:
+            raise MCPError(code, message, rest.get("data"))
+        case {"result": dict(inner)}:
+            return inner
+    raise MCPError(STAND_IN_CODE, UNREADABLE)
 
 
 async def lines(chunks: AsyncIterable[bytes], frame: bytes = b"%s") -> AsyncIterator[bytes]:

@@ -1,0 +1,114 @@
+"""Sessions on SQLite or PostgreSQL. Everything here blocks, so async code calls it in a thread."""
+
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from sqlalchemy import URL, Engine, event, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlmodel import Session, SQLModel, create_engine
+
+from promptshelf.errors import Conflict, Invalid, Unavailable
+from promptshelf.store.tables import SharedValue
+
+LOCK_WAIT_SECONDS = 5
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _parse(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self._writer = threading.Lock()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        try:
+            with Session(self.engine, expire_on_commit=False) as session:
+                yield session
+        except IntegrityError as error:
+            raise Conflict("Someone else changed this at the same moment; try again.") from error
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise Unavailable(f"The database cannot be used: {cause}.") from error
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        with self._turn_to_write(), self.read() as session:
+            if self.is_sqlite:
+                # A transaction that starts by reading cannot wait for the write lock later.
+                session.execute(text("BEGIN IMMEDIATE"))
+            yield session
+            session.commit()
+
+    def insert(self, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
+        """An INSERT that takes an ON CONFLICT clause."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    def shared_value(self, name: str) -> str:
+        with self.write() as session:
+            proposal = self.insert(SharedValue).values(name=name, value=secrets.token_hex(32))
+            session.exec(proposal.on_conflict_do_nothing())
+            return session.get_one(SharedValue, name).value
+
+    def ping(self) -> None:
+        with self.read() as session:
+            session.execute(text("SELECT 1"))
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _turn_to_write(self) -> AbstractContextManager[None]:
+        # SQLite waits for its lock by polling, which lets a long import starve other writers.
+        return _queue(self._writer) if self.is_sqlite else nullcontext()
+
+
+@contextmanager
+def _queue(lock: threading.Lock) -> Iterator[None]:
+    if not lock.acquire(timeout=2 * LOCK_WAIT_SECONDS):
+        raise Unavailable("The database cannot be used: database is locked.")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _parse(address: str) -> URL:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = URL.create("unknown")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url.set(drivername="sqlite")
+    raise Invalid("A database URL looks like sqlite:///FILE or postgresql://USER@HOST/NAME.")
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    engine = create_engine(
+        url, connect_args={"timeout": LOCK_WAIT_SECONDS}, max_overflow=-1, hide_parameters=True
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    try:
+        return create_engine(
+            url,
+            connect_args={"connect_timeout": LOCK_WAIT_SECONDS, "client_encoding": "utf8"},
+            pool_size=10,
+            pool_pre_ping=True,  # so that a restart of the database fails no later request
+            hide_parameters=True,
+        )
+    except ImportError as error:
+        raise Unavailable("PostgreSQL needs an extra: install 'promptshelf[postgres]'.") from error

@@ -24,7 +24,7 @@ _DARK_STROKE = "#5eead4"
 def icons_for(icon: str, files: FolderFiles) -> list[Icon]:
     if icon.lower().startswith("data:image/"):
         return [_inline(icon)]
-    if shapes := _lucide().get(icon.lower()):
+    if shapes := lucide_shapes().get(icon.lower()):
         dark = _drawing(shapes, _DARK_STROKE).model_copy(update={"theme": "dark"})
         return [_drawing(shapes, _LIGHT_STROKE), dark]
     if _is_emoji(icon):
@@ -36,7 +36,7 @@ def icons_for(icon: str, files: FolderFiles) -> list[Icon]:
 
 
 @cache
-def _lucide() -> dict[str, str]:
+def lucide_shapes() -> dict[str, str]:
     sprite = (ASSETS / "static/vendor/lucide.svg").read_text("utf-8")
     symbols = re.findall(r'<symbol id="([^"]+)"[^>]*>(.*?)</symbol>', sprite, re.S)
     return {name: " ".join(shapes.split()) for name, shapes in symbols}

@@ -1,0 +1,1 @@
+"""The catalog: refreshing servers, versions, usage, curation, and the queries."""

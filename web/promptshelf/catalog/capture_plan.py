@@ -1,0 +1,75 @@
+"""Which prompts have their text captured, and with what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, false, func, true, update
+from sqlmodel import col, select
+
+from promptshelf.catalog.capture import Subject
+from promptshelf.catalog.listing import with_current_version
+from promptshelf.store.database import Database
+from promptshelf.store.tables import CaptureState, Prompt, Server
+
+
+@dataclass(frozen=True)
+class CaptureProgress:
+    captured: int
+    failed: int
+    waiting: int
+
+    @property
+    def total(self) -> int:
+        return self.captured + self.failed + self.waiting
+
+
+def due(db: Database, server_id: str, mode: str, *, again: bool) -> Sequence[str]:
+    """The ids of prompts that were never tried or, with `again`, of all that are captured."""
+    query = select(Prompt.id).where(_in_plan(server_id, mode))
+    with db.read() as session:
+        untried = query.where(Prompt.capture_state == CaptureState.UNTRIED)
+        return session.exec(query if again else untried).all()
+
+
+def subjects(db: Database, ids: Sequence[str]) -> list[Subject]:
+    with db.read() as session:
+        return [Subject.of(prompt, now.text) for prompt, now in with_current_version(session, ids)]
+
+
+def progress(db: Database, server: Server) -> CaptureProgress:
+    query = select(Prompt.capture_state, func.count()).group_by(Prompt.capture_state)
+    with db.read() as session:
+        counts = dict(session.exec(query.where(_in_plan(server.id, server.capture_mode))).all())
+    failed, waiting = counts.pop(CaptureState.FAILED, 0), counts.pop(CaptureState.UNTRIED, 0)
+    return CaptureProgress(sum(counts.values()), failed, waiting)
+
+
+def want_prompt(db: Database, prompt_id: str) -> None:
+    _update(db, col(Prompt.id) == prompt_id, capture_wanted=True)
+
+
+def want_server(db: Database, server_id: str) -> None:
+    _update(db, col(Prompt.server_id) == server_id, **_AFRESH)
+
+
+def set_for_prompt(
+    db: Database, prompt_id: str, *, off: bool, arguments: dict[str, str] | None
+) -> None:
+    """Switches capture off, or on with either placeholders or these arguments."""
+    values = {} if off else _AFRESH | {"capture_arguments": arguments}
+    _update(db, col(Prompt.id) == prompt_id, capture_off=off, **values)
+
+
+_AFRESH = {"capture_wanted": True, "capture_state": CaptureState.UNTRIED, "capture_error": None}
+
+
+def _update(db: Database, which: ColumnElement[bool], **values: Any) -> None:
+    with db.write() as session:
+        session.exec(update(Prompt).where(which).values(values))
+
+
+def _in_plan(server_id: str, mode: str) -> ColumnElement[bool]:
+    by_mode = {"all": true(), "used": col(Prompt.capture_wanted), "off": false()}
+    present = and_(col(Prompt.server_id) == server_id, ~col(Prompt.removed))
+    return and_(present, ~col(Prompt.capture_off), by_mode[mode])

@@ -1,0 +1,39 @@
+"""Ids and gateway names."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Container
+
+GATEWAY_NAME_LENGTH = 64
+
+
+def digest(*parts: str) -> str:
+    """Short and safe in a path, whatever the parts hold."""
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:20]
+
+
+def server_id(name: str) -> str:
+    return digest("server", name)[:12]
+
+
+def prompt_id(server_id: str, name: str) -> str:
+    return digest(server_id, name)[:16]
+
+
+def slug(text: str) -> str:
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return re.sub("[^A-Za-z0-9_-]+", "-", unaccented).strip("-_")
+
+
+def plain_gateway_name(server_name: str, name: str) -> str:
+    # The server's part is cut first, since the prompt's is what people look for.
+    server, prompt = slug(server_name)[-24:].strip("-_"), slug(name) or "prompt"
+    return f"{server}_{prompt}".lstrip("_")[:GATEWAY_NAME_LENGTH]
+
+
+def free_gateway_name(plain: str, prompt_id: str, taken: Container[str]) -> str:
+    if plain not in taken:
+        return plain
+    suffix = f"-{prompt_id[:10]}"
+    return plain[: GATEWAY_NAME_LENGTH - len(suffix)] + suffix

@@ -1,0 +1,95 @@
+"""Compares a listing with what is stored, to find the little that needs writing."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from sqlmodel import Session, col, select
+
+from promptshelf.catalog import identity
+from promptshelf.catalog.capture import Capture, Subject, placeholders_for
+from promptshelf.catalog.icons import IconIds
+from promptshelf.catalog.mirror import CURRENT_VERSION
+from promptshelf.sources.spec import FILE_DIGEST_KEY, CaptureMode
+from promptshelf.store.database import Database
+from promptshelf.store.tables import Prompt, Version
+from promptshelf.upstream.replies import Json, Listing
+
+T = TypeVar("T")
+ROWS_PER_TRANSACTION = 1000
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A listed prompt that is new, or not as it is stored."""
+
+    id: str
+    descriptor: Json
+    digest: str
+    icons: IconIds = field(default_factory=IconIds)
+    capture: Capture | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    new: list[Arrival]
+    altered: list[Arrival]
+    gone: list[str]
+
+
+def difference(db: Database, server_id: str, listing: Listing, *, retry_icons: bool) -> Difference:
+    columns = select(Prompt.id, Prompt.digest, Prompt.removed, Prompt.icon_id)
+    with db.read() as session:
+        stored = {row[0]: row for row in session.exec(columns.where(Prompt.server_id == server_id))}
+    new, altered = [], []
+    for descriptor in listing.prompts:
+        id = identity.prompt_id(server_id, descriptor["name"])
+        digest = identity.digest(json.dumps(descriptor, sort_keys=True))
+        if id not in stored:
+            new.append(Arrival(id, _without_file_digest(descriptor), digest))
+            continue
+        _, stored_digest, removed, icon_id = stored.pop(id)
+        lacks_icon = "icons" in descriptor and icon_id is None
+        if digest != stored_digest or removed or (retry_icons and lacks_icon):
+            altered.append(Arrival(id, _without_file_digest(descriptor), digest))
+    spared = {identity.prompt_id(server_id, name) for name in listing.rejected_names}
+    gone = [id for id, (_, _, removed, _) in stored.items() if not removed and id not in spared]
+    return Difference(new, altered, gone)
+
+
+def _without_file_digest(descriptor: Json) -> Json:
+    """That digest only says when to capture; the history speaks of the text itself."""
+    if FILE_DIGEST_KEY not in descriptor.get("_meta", {}):
+        return descriptor
+    meta = {key: value for key, value in descriptor["_meta"].items() if key != FILE_DIGEST_KEY}
+    rest = {key: value for key, value in descriptor.items() if key != "_meta"}
+    return rest | {"_meta": meta} if meta else rest
+
+
+def first_subjects(new: list[Arrival]) -> list[Subject]:
+    return [Subject(a.id, a.descriptor["name"], placeholders_for(a.descriptor)) for a in new]
+
+
+def altered_subjects(db: Database, altered: list[Arrival], mode: CaptureMode) -> list[Subject]:
+    descriptors = {arrival.id: arrival.descriptor for arrival in altered}
+    with db.read() as session:
+        return [
+            Subject.of(prompt, version.text, descriptors[prompt.id])
+            for ids in batches(list(descriptors))
+            for prompt, version in with_current_version(session, ids)
+            if is_captured(prompt, mode)
+        ]
+
+
+def is_captured(prompt: Prompt, mode: str) -> bool:
+    return not prompt.capture_off and (mode == "all" or (mode == "used" and prompt.capture_wanted))
+
+
+def with_current_version(session: Session, ids: Sequence[str]) -> Sequence[tuple[Prompt, Version]]:
+    query = select(Prompt, Version).join(Version, CURRENT_VERSION)
+    return session.exec(query.where(col(Prompt.id).in_(ids))).all()
+
+
+def batches(items: Sequence[T], size: int = ROWS_PER_TRANSACTION) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,99 @@
+"""Keeps one Refresher running for each server that is configured."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from anyio.to_thread import run_sync
+
+from promptshelf.catalog import identity, servers
+from promptshelf.catalog.recorder import Tally
+from promptshelf.catalog.refresh import Replica
+from promptshelf.catalog.refresher import Pace, Refresher
+from promptshelf.errors import Conflict, Unavailable
+from promptshelf.sources.current import Sources
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.store.database import Database
+from promptshelf.store.tables import Server
+from promptshelf.upstream.errors import TimedOut, UpstreamError
+
+
+class Roster:
+    def __init__(self, replica: Replica, pace: Pace, sources: Sources) -> None:
+        self._replica, self._db = replica, replica.db
+        self._pace = pace
+        self._sources = sources
+        self._specs: list[ServerSpec] | None = None
+        self._refreshers: dict[str, Refresher] = {}
+        self._lock = asyncio.Lock()
+
+    def refresher(self, server: Server) -> Refresher:
+        if refresher := self._refreshers.get(server.id):
+            return refresher
+        raise UpstreamError(server.error or f"The server {server.name} is switched off.")
+
+    async def refresh(self, server: Server) -> Tally:
+        try:
+            return await self.refresher(server).refresh_now()
+        except TimedOut as error:  # a refresh fails in one way, whatever the cause
+            raise UpstreamError(str(error)) from error
+
+    async def capture(self, server: Server, plan: Callable[[Database], None]) -> None:
+        """Changes what is to be captured, and starts on it in the background."""
+        if server.capture_mode == "off":
+            raise Conflict("Text capture is switched off for this server.")
+        await run_sync(plan, self._db)
+        self.refresher(server).capture_soon()
+
+    async def start(self) -> None:
+        if self._db.is_sqlite:
+            # SQLite means one machine, so any lease is from a process that has ended.
+            await run_sync(servers.release_leases, self._db, None)
+        await self.reconcile()
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(refresher.stop() for refresher in self._refreshers.values()))
+        with suppress(Unavailable):  # the leases then run out by themselves
+            await run_sync(servers.release_leases, self._db, self._replica.id)
+
+    async def reconcile(self) -> None:
+        """Applies any change to the configuration."""
+        async with self._lock:
+            specs = await run_sync(self._read_specs)
+            if specs == self._specs:
+                return
+            runnable = {identity.server_id(s.name): s for s in specs if s.enabled and not s.problem}
+            outdated = [
+                id for id, each in self._refreshers.items() if each.spec != runnable.get(id)
+            ]
+            await asyncio.gather(*(self._refreshers.pop(id).stop() for id in outdated))
+            new = {id: spec for id, spec in runnable.items() if id not in self._refreshers}
+            leased = await run_sync(self._register, specs, set(new))
+            for id, spec in new.items():
+                self._refreshers[id] = Refresher(self._replica, self._pace, spec, auth=None)
+                self._refreshers[id].set_lease(id in leased)
+            self._specs = specs
+
+    async def renew_leases(self) -> None:
+        refreshers = dict(self._refreshers)
+        leased = await run_sync(servers.renew_leases, self._db, refreshers, self._replica.id)
+        for id, refresher in refreshers.items():
+            refresher.set_lease(id in leased)
+
+    async def tidy(self) -> None:
+        await asyncio.gather(*(refresher.tidy() for refresher in self._refreshers.values()))
+
+    def _read_specs(self) -> list[ServerSpec]:
+        self._sources.reload()
+        return self._sources.specs
+
+    def _register(self, specs: list[ServerSpec], new_ids: set[str]) -> set[str]:
+        servers.register(self._db, specs, self._replica.capture)
+        leased = servers.renew_leases(self._db, new_ids, self._replica.id)
+        servers.mark_connecting(self._db, leased)
+        mirror = self._replica.mirror
+        mirror.introduce()
+        if self._specs is not None:  # at start-up, indexing is left to the background
+            for server_id in mirror.outdated():
+                mirror.catch_up(server_id)
+        return leased

@@ -1,0 +1,1 @@
+"""Lints what servers publish, for `promptshelf check` and the server's page."""

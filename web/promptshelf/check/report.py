@@ -1,0 +1,109 @@
+"""Connects to servers and reports on them, without a database."""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from promptshelf.catalog import changes
+from promptshelf.check.findings import Finding, lint
+from promptshelf.errors import Invalid
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.upstream.connection import Connection
+from promptshelf.upstream.errors import UpstreamError
+from promptshelf.upstream.replies import Listing, ServerInfo
+
+_SERVERS_AT_ONCE = 4
+
+
+class _Argument(BaseModel):
+    name: str
+    required: bool
+
+
+class Signature(BaseModel):
+    """The part of a descriptor that callers depend on."""
+
+    name: str
+    arguments: list[_Argument]
+
+
+class ServerReport(BaseModel):
+    name: str
+    status: str  # ok, error, disabled, or missing if only the baseline has it
+    prompts: list[Signature] = []
+    findings: list[Finding] = []
+
+
+class Report(BaseModel):
+    servers: list[ServerReport]
+
+    def count(self, level: str) -> int:
+        return sum(each.level == level for server in self.servers for each in server.findings)
+
+
+def read_baseline(path: Path) -> Report:
+    try:
+        return Report.model_validate(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise Invalid(f"{path} cannot be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise Invalid(f"{path} is not a report saved from promptshelf check --json.") from error
+
+
+async def check(
+    specs: list[ServerSpec],
+    baseline: Report | None,
+    timeout: float,
+    on_done: Callable[[ServerReport], None],
+) -> Report:
+    before = {server.name: server.prompts for server in baseline.servers} if baseline else {}
+    turns = asyncio.Semaphore(_SERVERS_AT_ONCE)
+
+    async def check_one(spec: ServerSpec) -> ServerReport:
+        async with turns:
+            report = await _check_server(spec, before.get(spec.name, []), timeout)
+        on_done(report)
+        return report
+
+    reports = await asyncio.gather(*map(check_one, specs))
+    for name in sorted(before.keys() - {spec.name for spec in specs}):
+        reports.append(ServerReport(name=name, status="missing", findings=[*_breaks(before[name])]))
+    return Report(servers=reports)
+
+
+async def _check_server(spec: ServerSpec, before: list[Signature], timeout: float) -> ServerReport:
+    if not spec.enabled:
+        return ServerReport(name=spec.name, status="disabled", findings=[*_breaks(before)])
+    listing, error = Listing(ServerInfo(), []), spec.problem
+    if not error:
+        connection = Connection(spec, timeout=spec.timeout or timeout, on_change=lambda: None)
+        try:
+            listing = await connection.list_prompts()
+        except UpstreamError as failure:
+            error = str(failure)
+        finally:
+            await connection.close()
+    prompts = [Signature.model_validate(descriptor) for descriptor in listing.prompts]
+    warnings = [*spec.warnings, *listing.warnings]
+    findings = [
+        *lint(listing.prompts, error=error, rejections=listing.rejections, warnings=warnings)
+    ]
+    if not error:
+        still_judged = [each for each in before if each.name not in listing.rejected_names]
+        findings = [*_breaks(still_judged, prompts), *findings]
+    status = "error" if error else "ok"
+    return ServerReport(name=spec.name, status=status, prompts=prompts, findings=findings)
+
+
+def _breaks(before: list[Signature], after: Iterable[Signature] = ()) -> Iterator[Finding]:
+    now = {prompt.name: prompt.model_dump() for prompt in after}
+    for old in before:
+        found = [changes.REMOVED]
+        if old.name in now:
+            found = changes.compare(old.model_dump(), now[old.name])
+        for change in found:
+            if change.breaking:
+                yield Finding("error", "breaking", f"Breaking change: {change.summary}.", old.name)

@@ -1,0 +1,1 @@
+"""Trying a prompt: checking arguments, rendering, completing, and slash commands."""

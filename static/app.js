@@ -1,0 +1,60 @@
+// Behaviour that every page has.
+
+import { copy, textOf, toast } from "./clipboard.js";
+
+const YEAR = 365 * 24 * 3600;
+
+// Cookies, so that the server can draw the next page right from the start.
+function remember(name, value) {
+  document.cookie = `${name}=${value}; path=/; max-age=${YEAR}; samesite=lax`;
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  remember("theme", root.dataset.theme);
+}
+
+function closePopovers(except) {
+  for (const popover of document.querySelectorAll(".popover[open]")) {
+    if (!popover.contains(except)) popover.open = false;
+  }
+}
+
+document.addEventListener("click", (event) => {
+  closePopovers(event.target);
+  const button = event.target.closest("button");
+  if (!button) return;
+  const { copy: text, copyFrom, confirm: question } = button.dataset;
+  if (text || copyFrom) copy(text ?? textOf(copyFrom), button);
+  if (question && !confirm(question)) event.preventDefault();
+  if (button.id === "theme") switchTheme();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.name === "client") remember("client", target.value);
+  if (target.id === "via-gateway") remember("via", target.checked ? "gateway" : "direct");
+});
+
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape") return;
+  target.closest(".popover[open]")?.querySelector("summary").focus();
+  closePopovers(null);
+});
+
+document.addEventListener("toggle", ({ target }) => {
+  if (target.matches(".popover[open]")) target.querySelector("input:not([type=hidden])")?.focus();
+}, true);
+
+document.addEventListener("htmx:error", ({ detail }) => {
+  if (detail.error instanceof TypeError) toast("Promptshelf cannot be reached.", { failed: true });
+});
+
+const toasts = document.querySelector("#toast");
+let toastTimer;
+new MutationObserver(() => {
+  clearTimeout(toastTimer);
+  const shown = toasts.firstElementChild;
+  if (shown) toastTimer = setTimeout(() => toasts.replaceChildren(), shown.matches(".failed") ? 8000 : 3000);
+}).observe(toasts, { childList: true });

@@ -1,0 +1,69 @@
+// The playground's argument fields: their values, their size, and files dropped on them.
+
+import { toast } from "./clipboard.js";
+
+const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
+
+export const fields = [...document.querySelectorAll("#arguments [data-argument]")];
+
+const emptyBox = (field) => field.closest(".field").querySelector(".send-empty input");
+
+/** Name and value of each field that would be sent. */
+export function givenValues(among = fields) {
+  const given = among.filter((field) => field.value.trim() || emptyBox(field)?.checked);
+  return given.map((field) => [field.dataset.argument, field.value]);
+}
+
+export function fill(field, value) {
+  field.value = value;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+export function fillAll(values) {
+  for (const field of fields) {
+    const value = values.get(field.dataset.argument);
+    if (emptyBox(field)) emptyBox(field).checked = value?.trim() === "";
+    fill(field, value ?? "");
+  }
+}
+
+async function fillFromFile(field, file) {
+  if (file.size > MAX_ARGUMENT_BYTES) return toast(`${file.name} is over the limit of 2 MB.`, { failed: true });
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
+    if (text.includes("\0")) throw new TypeError("Binary data");
+    fill(field, text);
+  } catch {
+    toast(`${file.name} is not a UTF-8 text file.`, { failed: true });
+  }
+}
+
+function acceptFiles(field) {
+  field.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    field.classList.add("drop-target");
+  });
+  field.addEventListener("dragleave", () => field.classList.remove("drop-target"));
+  field.addEventListener("drop", (event) => {
+    field.classList.remove("drop-target");
+    const [file] = event.dataTransfer.files;
+    if (!file) return;
+    event.preventDefault();
+    fillFromFile(field, file);
+  });
+}
+
+function growWithContent(field) {
+  const fit = () => {
+    field.style.height = "auto";
+    field.style.height = `${field.scrollHeight + 2}px`;
+  };
+  field.addEventListener("input", fit);
+  fit();
+}
+
+for (const field of fields) {
+  acceptFiles(field);
+  if (!CSS.supports("field-sizing", "content")) growWithContent(field);
+}

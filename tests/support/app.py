@@ -1,0 +1,169 @@
+"""The real app, under uvicorn on a loopback port, and a client that talks to it over HTTP.
+
+`App` runs it in a thread, which starts quickly; `AppProcess` runs `promptshelf serve` itself.
+"""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import httpx2
+import uvicorn
+
+from promptshelf.app import create_app
+from promptshelf.settings import Settings
+
+COMMAND = [sys.executable, "-m", "promptshelf"]
+
+
+def eventually(check, seconds=20):
+    """Wait until `check` returns something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (outcome := check()):
+        assert time.monotonic() < deadline, f"Still {outcome!r} after {seconds} s"
+        time.sleep(0.02)
+    return outcome
+
+
+def run(*arguments, cwd=None, env=None):
+    """Run a `promptshelf` command to its end."""
+    command = [*COMMAND, *map(str, arguments)]
+    environment = os.environ | (env or {})
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def write_config(path, servers):
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps({"mcpServers": servers}))
+    return draft.replace(path)
+
+
+class Client:
+    """Short ways to ask the JSON API. `http` is there for everything else."""
+
+    def __init__(self, url, **options):
+        self.url = url
+        self.http = httpx2.Client(base_url=url, timeout=60, verify=False, **options)
+
+    def as_token(self, token):
+        return Client(self.url, headers={"Authorization": f"Bearer {token}"})
+
+    def get(self, path, **params):
+        return self.http.get(f"/api/v1{path}", params=params).raise_for_status().json()
+
+    def servers(self):
+        return {server["name"]: server for server in self.get("/servers")["items"]}
+
+    def settle(self):
+        """Wait until no server is still connecting."""
+        eventually(lambda: all(each["status"] != "connecting" for each in self.servers().values()))
+        return self
+
+    def server_when(self, name, status):
+        def reached():
+            server = self.servers().get(name, {})
+            return server.get("status") == status and server
+
+        return eventually(reached)
+
+    def prompts(self, **params):
+        return self.get("/prompts", **{"limit": 1000} | params)["items"]
+
+    def names(self, **params):
+        return [prompt["name"] for prompt in self.prompts(**params)]
+
+    def prompt(self, name, server=""):
+        [found] = [each for each in self.prompts(server=server) if each["name"] == name]
+        return found
+
+    def render(self, prompt, arguments=None, **body):
+        body |= {"arguments": arguments or {}}
+        return self.http.post(f"/api/v1/prompts/{prompt['id']}/render", json=body)
+
+    def refresh(self, name):
+        return self.http.post(f"/api/v1/servers/{self.servers()[name]['id']}/refresh")
+
+    def versions(self, prompt):
+        """Oldest first."""
+        return self.get(f"/prompts/{prompt['id']}/versions", limit=1000)["items"][::-1]
+
+    def usage(self, prompt):
+        return self.get(f"/prompts/{prompt['id']}/usage")
+
+
+class App(Client):
+    """`servers` becomes the config file; without it or `prompts`, the starter library runs."""
+
+    def __init__(self, folder, servers=None, port=0, **settings):
+        self.config = folder / "mcp.json"
+        if servers is not None:
+            settings["config"] = [write_config(self.config, servers)]
+        defaults = {"database": f"sqlite:///{folder}/shelf.db", "secret_key": "for tests"}
+        self._listener = socket.create_server(("127.0.0.1", port))
+        port = self._listener.getsockname()[1]
+        self.asgi = create_app(Settings(port=port, **defaults | settings))
+        self.core = self.asgi.state.core
+        config = uvicorn.Config(self.asgi, log_config=None, timeout_graceful_shutdown=1)
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=[[self._listener]])
+        super().__init__(f"http://127.0.0.1:{port}")
+
+    def __enter__(self):
+        self._thread.start()
+        eventually(lambda: self._server.started)
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        self.http.close()
+        self._server.should_exit = True
+        self._thread.join()
+
+    def configure(self, servers):
+        write_config(self.config, servers)
+
+
+class AppProcess(Client):
+    def __init__(self, folder, *options, env=None, command=COMMAND):
+        self._log = folder / f"serve-{time.monotonic_ns()}.log"
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, "serve", "--port", "0", *map(str, options)],
+                cwd=folder,
+                env=os.environ | (env or {}),
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+
+    def __enter__(self):
+        greeting = self.process.stdout.readline()
+        assert greeting, self.log
+        super().__init__(greeting.split()[-1])
+        self.http.get("/healthz")
+        return self
+
+    def __exit__(self, *_):
+        self.interrupt()
+        self.process.stdout.close()
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def interrupt(self):
+        self.process.send_signal(signal.SIGINT)
+        return self.process.wait(timeout=20)
+
+
+def free_port():
+    """For an app that must know its public URL before it starts."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -1,0 +1,55 @@
+"""A throwaway PostgreSQL cluster, from the installed binaries."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import psycopg
+
+from support.app import free_port
+from support.programs import missing
+
+
+class Cluster:
+    def __enter__(self):
+        self._binaries = _binaries()
+        self._folder = Path(tempfile.mkdtemp(prefix="promptshelf-postgres-"))
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._port, self._numbers = free_port(), count()
+        self._run("initdb", "--username=shelf", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync=off"
+        self._run("pg_ctl", "start", "--wait", "--log=log", "--options", options)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--wait", "--mode=fast")
+
+    def new_database(self):
+        """The URL of an empty database."""
+        server, name = f"postgresql://shelf@127.0.0.1:{self._port}", f"shelf{next(self._numbers)}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [self._binaries / program, "--pgdata=data", *arguments]
+        subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)
+
+
+def _binaries():
+    on_debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    found = shutil.which("initdb") or (on_debian and on_debian[-1]) or missing("PostgreSQL")
+    return Path(found).parent

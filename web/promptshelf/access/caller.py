@@ -1,0 +1,43 @@
+"""A person or program that is asking."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from promptshelf.errors import Forbidden
+
+
+class Role(StrEnum):
+    """Each may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    ADMIN = "admin"
+
+    def includes(self, other: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(other)
+
+
+@dataclass(frozen=True)
+class Caller:
+    person: str  # stable, and what stars and questions belong to
+    name: str
+    role: Role
+    groups: frozenset[str] = frozenset()
+
+    @property
+    def is_editor(self) -> bool:
+        return self.role.includes(Role.EDITOR)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+    def belongs_to(self, groups: list[str]) -> bool:
+        return self.is_admin or not self.groups.isdisjoint(groups)
+
+    def require(self, role: Role) -> None:
+        if not self.role.includes(role):
+            raise Forbidden(f"This needs the {role} role, and yours is {self.role}.")
+
+
+LOCAL_USER = Caller("local", "You", Role.ADMIN)

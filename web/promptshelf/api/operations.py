@@ -1,0 +1,20 @@
+"""Routes for those who run the app, and the API's own description."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request
+
+from promptshelf.visit import Viewer
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.api_route("/healthz", methods=["GET", "HEAD"])
+def health(request: Request) -> dict[str, str]:
+    request.app.state.core.catalog.db.ping()
+    return {"status": "ok"}
+
+
+@router.get("/openapi.json")
+def describe_api(visit: Viewer) -> Any:
+    return visit.request.app.openapi()

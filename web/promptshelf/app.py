@@ -1,0 +1,60 @@
+"""Wires the core to the doors."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from promptshelf import ASSETS, __version__, api, pages
+from promptshelf.access.gate import Gate
+from promptshelf.access.guard import MAX_BODY_BYTES, Guard
+from promptshelf.catalog.catalog import Catalog
+from promptshelf.catalog.refresher import Pace
+from promptshelf.failures import EXPECTED, explain
+from promptshelf.pages.rendering import failure_page
+from promptshelf.playground.playground import Playground
+from promptshelf.settings import Settings
+from promptshelf.sources.current import Sources
+from promptshelf.store.migrate import open_database
+from promptshelf.store.vault import Vault
+from promptshelf.visit import Core
+
+_PATHS_FOR_PROGRAMS = ("/api/", "/mcp", "/healthz", "/metrics", "/openapi.json")
+
+
+def create_app(settings: Settings) -> FastAPI:
+    sources = Sources(settings.config, settings.prompts)
+    db = open_database(settings.database_url())
+    pace = Pace(settings.refresh, settings.timeout, settings.idle)
+    catalog = Catalog(db, sources, pace, settings.capture, Vault(settings.encryption_key))
+    core = Core(settings, catalog, Playground(catalog), Gate(settings))
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        async with catalog.running():
+            yield
+        db.close()
+
+    app = FastAPI(
+        title="Promptshelf",
+        version=__version__,
+        lifespan=lifespan,
+        max_body_size=MAX_BODY_BYTES,
+        openapi_url=None,  # served by the API, to those who may use it
+        exception_handlers=dict.fromkeys((*EXPECTED, Exception), _answer_failure),
+    )
+    app.state.core = core
+    app.add_middleware(Guard, settings)
+    for router in (*api.ROUTERS, *pages.ROUTERS):
+        app.include_router(router, include_in_schema=router in api.ROUTERS)
+    app.mount("/static", StaticFiles(directory=ASSETS / "static"))
+    return app
+
+
+async def _answer_failure(request: Request, error: Exception) -> Response:
+    failure = explain(error)
+    if request.scope["path"].startswith(_PATHS_FOR_PROGRAMS):
+        return JSONResponse({"detail": failure.message}, failure.status, failure.headers)
+    return failure_page(request, failure)

@@ -1,0 +1,28 @@
+"""The HTML door."""
+
+from promptshelf.pages import (
+    catalog,
+    changes,
+    collections,
+    curation,
+    history,
+    playground,
+    prompt,
+    servers,
+    usage,
+)
+
+ROUTERS = tuple(
+    module.router
+    for module in (
+        catalog,
+        playground,
+        prompt,
+        curation,
+        history,
+        changes,
+        usage,
+        collections,
+        servers,
+    )
+)

@@ -1,0 +1,116 @@
+"""The catalog: search, filters and the list of prompts."""
+
+from dataclasses import dataclass
+from typing import Any, cast, get_args
+from urllib.parse import parse_qs, urlencode
+
+from fastapi import APIRouter, Response
+
+from promptshelf.catalog import browse, collections
+from promptshelf.catalog.browse import Filters
+from promptshelf.catalog.entry import Entry
+from promptshelf.pages.rendering import (
+    PageNumber,
+    chosen_client,
+    prefers_gateway,
+    render,
+    wants_fragment,
+)
+from promptshelf.playground.commands import Target
+from promptshelf.search import Sort
+from promptshelf.sources.usual_places import usual_config_files
+from promptshelf.store.tables import Server, Status
+from promptshelf.visit import Viewer, Visit
+
+router = APIRouter()
+
+FACETS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Links:
+    """Addresses of this view with something changed."""
+
+    filters: Filters
+
+    def to(self, **changes: Any) -> str:
+        values = vars(self.filters) | changes
+        kept = {k: int(v) if v is True else v for k, v in values.items() if v}
+        query = urlencode({k: v for k, v in kept.items() if (k, v) not in _DEFAULTS})
+        return f"/?{query}" if query else "/"
+
+
+_DEFAULTS = {("sort", "best"), ("page", 1)}
+
+
+@router.get("/")
+def catalog_page(
+    visit: Viewer,
+    q: str = "",
+    server: str = "",
+    tag: str = "",
+    sort: str = "",
+    starred: bool = False,
+    collection: str = "",
+    page: PageNumber = 1,
+    more: bool = False,
+) -> Response:
+    known_sort = cast(Sort, sort if sort in get_args(Sort) else "best")
+    filters = Filters(q, server, tag, starred, collection, known_sort)
+    return show_catalog(visit, filters, page, every_facet=more)
+
+
+def show_catalog(
+    visit: Visit, filters: Filters, number: int = 1, *, every_facet: bool = False
+) -> Response:
+    shelf, request, links = visit.shelf, visit.request, Links(filters)
+    page = browse.page(shelf, filters, number)
+    client, via_gateway = chosen_client(request), prefers_gateway(request)
+
+    def command_of(entry: Entry) -> str | None:
+        target = Target.of(entry, via_gateway=via_gateway)
+        return client.command(target).text if client.command else None
+
+    context = {
+        "page": page,
+        "filters": filters,
+        "links": links,
+        "client": client,
+        "command_of": command_of,
+        "servers": _server_facets(visit, page, filters),
+        "facet_limit": None if every_facet else FACETS_SHOWN,
+        "catalog_size": sum(shelf.servers[id].prompt_count for id in shelf.searchable),
+        "connecting": sum(each.status == Status.CONNECTING for each in shelf.servers.values()),
+    }
+    if wants_fragment(request):
+        response = render(visit, "catalog/_update.html", **context)
+        _remember_in_history(visit, response, links.to())
+        return response
+    collection = collections.find(shelf, filters.collection) if filters.collection else None
+    is_starter = visit.core.catalog.sources.is_starter and visit.caller.is_admin
+    found = usual_config_files() if is_starter and visit.core.gate.is_local else []
+    context |= {"collection": collection, "is_starter": is_starter, "found_configs": found}
+    return render(visit, "catalog/page.html", **context)
+
+
+def _server_facets(visit: Visit, page: browse.Page, filters: Filters) -> list[tuple[Server, int]]:
+    """The chosen server first, so that it is never cut off, then those with the most matches."""
+    counts = page.results.server_counts
+    facets = [
+        (server, counts.get(id, 0))
+        for id, server in visit.shelf.servers.items()
+        if id in counts or server.name == filters.server
+    ]
+    facets.sort(key=lambda facet: (-facet[1], facet[0].name))
+    shown, rest = facets[:FACETS_SHOWN], facets[FACETS_SHOWN:]
+    rest.sort(key=lambda facet: facet[0].name.casefold())
+    chosen = [facet for facet in rest if facet[0].name == filters.server]
+    return chosen + shown + [facet for facet in rest if facet[0].name != filters.server]
+
+
+def _remember_in_history(visit: Visit, response: Response, url: str) -> None:
+    """A search is one step of Back, however many keys it took."""
+    headers = visit.request.headers
+    if headers.get("HX-Source") == "form#search":
+        was_searching = "q" in parse_qs(headers.get("HX-Current-URL", "").partition("?")[2])
+        response.headers["HX-Replace-Url" if was_searching else "HX-Push-Url"] = url

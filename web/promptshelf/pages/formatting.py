@@ -1,0 +1,64 @@
+"""Small formatters for templates."""
+
+import json
+import re
+import shlex
+import zlib
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from promptshelf.sources.prompt_icons import lucide_shapes
+from promptshelf.store.columns import now
+
+RECENT = timedelta(days=14)
+_HUES = 8
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+@cache
+def icon(name: str) -> Markup:
+    svg = Markup('<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">{}</svg>')
+    return svg.format(Markup(lucide_shapes()[name]))
+
+
+def ago(moment: datetime) -> str:
+    seconds = (now() - moment).total_seconds()
+    if seconds >= 30 * 86400:
+        return f"on {moment.day} {moment:%b %Y}"
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return f"{plural(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def clock(moment: datetime) -> str:
+    return f"{moment:%H:%M} UTC" if moment.date() == now().date() else f"{moment.day} {moment:%b}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def exact(text: str) -> Markup:
+    """Escapes carriage returns too, which a browser would turn into line feeds."""
+    return escape(text).replace("\r", Markup("&#13;"))
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "ago": ago,
+    "plural": plural,
+    "exact": exact,
+    "clock": clock,
+    "split": str.split,
+    "merged": lambda first, second: first | second,
+    "shell_word": lambda word: shlex.quote(str(word)),
+    "is_recent": lambda moment: now() - moment < RECENT,
+    "number": lambda number: f"{number:,}",
+    "hue": lambda text: zlib.crc32(text.encode()) % _HUES,
+    "json": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
+    "xml": lambda text: _NOT_IN_XML.sub("\ufffd", text),
+}

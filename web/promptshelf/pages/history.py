@@ -1,0 +1,65 @@
+"""A prompt's History tab."""
+
+from functools import partial
+from typing import Annotated, Literal
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Form, Query, Response
+
+from promptshelf.catalog import capture_plan, curation, diff, history
+from promptshelf.pages.prompt import render_tab
+from promptshelf.pages.rendering import PageNumber, redirect
+from promptshelf.visit import Admin, Editor, Viewer
+
+router = APIRouter(prefix="/prompts/{id}")
+
+VERSIONS_PER_PAGE = 30
+
+
+@router.get("/history")
+def history_page(
+    visit: Viewer,
+    id: str,
+    old: Annotated[int | None, Query(alias="from")] = None,
+    new: Annotated[int | None, Query(alias="to")] = None,
+    view: Literal["unified", "split"] = "unified",
+    page: PageNumber = 1,
+) -> Response:
+    shelf = visit.shelf
+    entry = shelf.entry(id)
+    shown = history.version(shelf, entry, entry.prompt.version if new is None else new)
+    before = history.version(shelf, entry, max(shown.number - 1, 1) if old is None else old)
+    return render_tab(
+        visit,
+        entry,
+        "history/page.html",
+        versions=history.versions(shelf, entry, VERSIONS_PER_PAGE, (page - 1) * VERSIONS_PER_PAGE),
+        page=page,
+        last_page=-(-entry.prompt.version // VERSIONS_PER_PAGE),
+        shown=shown,
+        difference=diff.diff_versions(before, shown) if before.number != shown.number else None,
+        view=view,
+        examples=curation.examples(shelf, entry),
+    )
+
+
+@router.post("/versions/{number}/note")
+def set_note(visit: Editor, id: str, number: int, note: Annotated[str, Form()] = "") -> Response:
+    entry = visit.shelf.entry(id)
+    history.set_note(visit.shelf, entry, number, note)
+    return redirect(f"{entry.url}/history?to={number}")
+
+
+@router.post("/capture")
+async def set_capture(
+    visit: Admin,
+    id: str,
+    off: Annotated[bool, Form()] = False,
+    example: Annotated[str, Form()] = "",
+) -> Response:
+    entry = await visit.entry(id)
+    saved = await run_sync(curation.example, visit.shelf, entry, example) if example else None
+    arguments = saved.arguments if saved else None
+    plan = partial(capture_plan.set_for_prompt, prompt_id=entry.id, off=off, arguments=arguments)
+    await visit.core.catalog.roster.capture(entry.server, plan)
+    return redirect(f"{entry.url}/history")

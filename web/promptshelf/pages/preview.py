@@ -1,0 +1,159 @@
+"""A rendered result, prepared for display."""
+
+import base64
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import filetype
+
+from promptshelf.catalog.messages import text_of
+from promptshelf.pages.markdown import to_html
+from promptshelf.playground.playground import Result
+from promptshelf.upstream.replies import Json
+
+MARKDOWN_LENGTH = 50_000
+_MOST_HIGHLIGHTS = 200
+_PLACEHOLDER = re.compile(r"\{\{\s*[\w.-]{1,80}\s*\}\}")
+
+
+@dataclass(frozen=True)
+class Binary:
+    """Decoded and encoded again, under the type that its first bytes prove."""
+
+    media_type: str
+    size: int
+    base64: str
+
+    @classmethod
+    def of(cls, encoded: object) -> "Binary | None":
+        if not isinstance(encoded, str):
+            return None
+        try:
+            data = base64.b64decode("".join(encoded.split()), validate=True)
+        except ValueError:
+            return None
+        is_svg = b"<svg" in data[:1024]  # scripts in it never run inside <img>
+        kind = filetype.guess_mime(data) or ("image/svg+xml" if is_svg else "")
+        return cls(kind, len(data), base64.b64encode(data).decode())
+
+
+@dataclass(frozen=True)
+class Message:
+    wire: Json
+
+    @property
+    def role(self) -> str:
+        return str(self.wire.get("role"))
+
+    @property
+    def content(self) -> Json:
+        content = self.wire.get("content")
+        return content if isinstance(content, dict) else {}
+
+    @property
+    def kind(self) -> str:
+        return str(self.content.get("type", "content"))
+
+    @property
+    def is_known(self) -> bool:
+        """Whether it is a kind of content that MCP defines, with what that kind must have."""
+        if self.kind == "resource_link":
+            return "uri" in self.content
+        has_data = self.kind in ("image", "audio", "resource") and self.binary is not None
+        return has_data or self.text is not None
+
+    @property
+    def text(self) -> str | None:
+        return text_of(self.content)
+
+    @property
+    def resource(self) -> Json:
+        """Whichever part holds the `uri` and the `mimeType`."""
+        resource = self.content.get("resource")
+        return resource if isinstance(resource, dict) else self.content
+
+    @property
+    def web_address(self) -> str | None:
+        uri = str(self.resource.get("uri"))
+        return uri if uri.lower().startswith(("https://", "http://")) else None
+
+    @property
+    def file_name(self) -> str:
+        return re.split(r"[/\\]", str(self.resource.get("uri", "")))[-1] or "download"
+
+    @cached_property
+    def binary(self) -> Binary | None:
+        return Binary.of(self.resource.get("blob" if self.kind == "resource" else "data"))
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        given = self.content.get("annotations")
+        items: Iterable[tuple[str, Any]] = given.items() if isinstance(given, dict) else ()
+        return {k: ", ".join(map(str, v)) if isinstance(v, list) else str(v) for k, v in items}
+
+
+class Preview:
+    def __init__(self, result: Result, values: dict[str, str]) -> None:
+        self.result = result
+        self.messages = [Message(wire) for wire in result.messages]
+        self._values = [value.strip() for value in values.values() if value.strip()]
+        self._texts = [text for message in self.messages if (text := message.text) is not None]
+        self._markdown_left = MARKDOWN_LENGTH
+
+    @property
+    def wire(self) -> Json:
+        described = {"description": self.result.description} if self.result.description else {}
+        return described | {"messages": self.result.messages}
+
+    @property
+    def tokens(self) -> int:
+        """An estimate, at four bytes of text to a token."""
+        return -(-sum(len(text.encode()) for text in self._texts) // 4)
+
+    @property
+    def left_out_of_text(self) -> list[str]:
+        kinds = (
+            message.kind.replace("_", " ") for message in self.messages if message.text is None
+        )
+        return list(dict.fromkeys(kinds))
+
+    @property
+    def unfilled(self) -> list[str]:
+        """Placeholders in the result that did not come from the person's own values."""
+        typed = {found for value in self._values for found in _PLACEHOLDER.findall(value)}
+        found = (found for text in self._texts for found in _PLACEHOLDER.findall(text))
+        return [each for each in dict.fromkeys(found) if each not in typed][:10]
+
+    def highlighted(self, text: str) -> Iterator[tuple[str, bool]]:
+        spans = (span for value in self._values for span in _occurrences(value, text))
+        position = 0
+        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if start >= position:
+                yield text[position:start], False
+                yield text[start:end], True
+                position = end
+        yield text[position:], False
+
+    def markdown(self, text: str) -> tuple[str, bool]:
+        """Its HTML, and whether that is cut short. All messages share one allowance."""
+        shown = text[: self._markdown_left]
+        self._markdown_left -= len(shown)
+        return to_html(shown), len(shown) < len(text)
+
+
+def _occurrences(value: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    for _ in range(_MOST_HIGHLIGHTS):
+        if (start := text.find(value, end)) < 0:
+            return
+        end = start + len(value)
+        if not _splits_a_word(text, start) and not _splits_a_word(text, end):
+            yield start, end
+
+
+def _splits_a_word(text: str, position: int) -> bool:
+    around = text[max(position - 1, 0) : position + 1]
+    return len(around) == 2 and around.isascii() and around.isalnum()

@@ -1,0 +1,58 @@
+"""Runs the app under uvicorn."""
+
+import gc
+import logging
+import shlex
+import socket
+import sys
+
+import uvicorn
+
+from promptshelf.app import create_app
+from promptshelf.errors import Unavailable
+from promptshelf.settings import Settings
+from promptshelf.sources.usual_places import usual_config_files
+
+
+def serve(settings: Settings) -> None:
+    # First, so that a second copy started by mistake leaves the first one's database alone.
+    with _listen(settings.host, settings.port) as listener:
+        app = create_app(settings)
+        gc.freeze()  # what is loaded by now stays, so collections need not walk it
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        print(f"Promptshelf is at http://{host}:{listener.getsockname()[1]}", flush=True)
+        if not settings.config:
+            _mention_config_files()
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,  # addresses can hold search words and sign-in codes
+            timeout_graceful_shutdown=1,
+            timeout_keep_alive=75,  # longer than a proxy keeps an idle connection
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def configure_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    # The SDK logs what a server sent, which can hold secrets and argument values.
+    for name in ("mcp", "client", "httpx2", "httpcore2"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise Unavailable(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port."
+        ) from error
+
+
+def _mention_config_files() -> None:
+    if found := usual_config_files():
+        print("Found MCP config, which is not started unless you name it:", file=sys.stderr)
+        for path in found:
+            print(f"  promptshelf serve --config {shlex.quote(str(path))}", file=sys.stderr)

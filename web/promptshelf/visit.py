@@ -1,0 +1,62 @@
+"""What a door needs to answer one request: the core, and the caller's view of it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import Depends, Request
+
+from promptshelf.access.caller import Caller, Role
+from promptshelf.access.gate import Gate
+from promptshelf.catalog.catalog import Catalog
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.shelf import Shelf
+from promptshelf.playground.playground import Call, Playground, Question, Result
+from promptshelf.settings import Settings
+
+
+@dataclass(frozen=True)
+class Core:
+    settings: Settings
+    catalog: Catalog
+    playground: Playground
+    gate: Gate
+
+
+class Visit:
+    def __init__(self, core: Core, request: Request, caller: Caller) -> None:
+        self.core = core
+        self.request = request
+        self.caller = caller
+        self.shelf = Shelf(core.catalog.db, core.catalog.mirror, caller.person, caller.belongs_to)
+
+    @property
+    def base_url(self) -> str:
+        return str(self.core.settings.public_url or self.request.base_url).rstrip("/")
+
+    async def entry(self, prompt_id: str) -> Entry:
+        return await run_sync(self.shelf.entry, prompt_id)
+
+    async def render(self, entry: Entry, call: Call) -> Result | Question:
+        return await self.core.playground.render(self.caller.person, entry, call)
+
+
+async def begin_visit(request: Request) -> Visit:
+    core: Core = request.app.state.core
+    visit = request.state.visit = Visit(core, request, await core.gate.identify(request))
+    return visit
+
+
+def _needing(role: Role) -> Callable[[Request], Awaitable[Visit]]:
+    async def visit_with_role(request: Request) -> Visit:
+        visit = await begin_visit(request)
+        visit.caller.require(role)
+        return visit
+
+    return visit_with_role
+
+
+Viewer = Annotated[Visit, Depends(begin_visit)]
+Editor = Annotated[Visit, Depends(_needing(Role.EDITOR))]
+Admin = Annotated[Visit, Depends(_needing(Role.ADMIN))]

@@ -13,6 +13,7 @@ from promptshelf.access.guard import MAX_BODY_BYTES, Guard
 from promptshelf.catalog.catalog import Catalog
 from promptshelf.catalog.refresher import Pace
 from promptshelf.failures import EXPECTED, explain
+from promptshelf.gateway.endpoint import Gateway
 from promptshelf.pages.rendering import failure_page
 from promptshelf.playground.playground import Playground
 from promptshelf.settings import Settings
@@ -30,10 +31,11 @@ def create_app(settings: Settings) -> FastAPI:
     pace = Pace(settings.refresh, settings.timeout, settings.idle)
     catalog = Catalog(db, sources, pace, settings.capture, Vault(settings.encryption_key))
     core = Core(settings, catalog, Playground(catalog), Gate(settings))
+    gateway = Gateway(core)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        async with catalog.running():
+        async with catalog.running(), gateway.running():
             yield
         db.close()
 
@@ -49,6 +51,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Guard, settings)
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router, include_in_schema=router in api.ROUTERS)
+    app.router.routes += gateway.routes
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
     return app
 

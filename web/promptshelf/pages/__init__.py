@@ -4,6 +4,7 @@ from promptshelf.pages import (
     catalog,
     changes,
     collections,
+    connect,
     curation,
     history,
     playground,
@@ -24,5 +25,6 @@ ROUTERS = tuple(
         usage,
         collections,
         servers,
+        connect,
     )
 )

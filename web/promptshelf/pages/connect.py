@@ -1,0 +1,5 @@
+"""Connecting an editor to the gateway."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

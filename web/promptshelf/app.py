@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware.sessions import SessionMiddleware
 
 from promptshelf import ASSETS, __version__, api, pages
-from promptshelf.access.gate import Gate
+from promptshelf.access.gate import PATHS_FOR_PROGRAMS, Gate
 from promptshelf.access.guard import MAX_BODY_BYTES, Guard
 from promptshelf.catalog.catalog import Catalog
 from promptshelf.catalog.refresher import Pace
@@ -22,7 +23,7 @@ from promptshelf.store.migrate import open_database
 from promptshelf.store.vault import Vault
 from promptshelf.visit import Core
 
-_PATHS_FOR_PROGRAMS = ("/api/", "/mcp", "/healthz", "/metrics", "/openapi.json")
+_YEAR = 365 * 24 * 3600
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -30,7 +31,7 @@ def create_app(settings: Settings) -> FastAPI:
     db = open_database(settings.database_url())
     pace = Pace(settings.refresh, settings.timeout, settings.idle)
     catalog = Catalog(db, sources, pace, settings.capture, Vault(settings.encryption_key))
-    core = Core(settings, catalog, Playground(catalog), Gate(settings))
+    core = Core(settings, catalog, Playground(catalog), Gate(settings, db))
     gateway = Gateway(core)
 
     @asynccontextmanager
@@ -48,6 +49,13 @@ def create_app(settings: Settings) -> FastAPI:
         exception_handlers=dict.fromkeys((*EXPECTED, Exception), _answer_failure),
     )
     app.state.core = core
+    app.add_middleware(
+        SessionMiddleware,  # holds a guest's id, or an OpenID sign-in that is under way
+        secret_key=db.shared_value("session"),
+        session_cookie="promptshelf_session",
+        max_age=_YEAR,
+        https_only=settings.is_behind_https,
+    )
     app.add_middleware(Guard, settings)
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router, include_in_schema=router in api.ROUTERS)
@@ -58,6 +66,6 @@ def create_app(settings: Settings) -> FastAPI:
 
 async def _answer_failure(request: Request, error: Exception) -> Response:
     failure = explain(error)
-    if request.scope["path"].startswith(_PATHS_FOR_PROGRAMS):
+    if request.scope["path"].startswith(PATHS_FOR_PROGRAMS):
         return JSONResponse({"detail": failure.message}, failure.status, failure.headers)
     return failure_page(request, failure)

@@ -4,19 +4,26 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, HttpUrl, SecretStr
+from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo, field_validator
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from promptshelf.sources.spec import CaptureMode
 from promptshelf.store.vault import key_from_file
 
 STATE_FOLDER = Path(".promptshelf")
+MAX_TOKEN_DAYS = 3650
 
 
 def _split_like_path(value: object) -> object:
     return [part for part in value.split(os.pathsep) if part] if isinstance(value, str) else value
 
 
+def _split_at_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split_at_commas)]
 Paths = Annotated[list[Path], NoDecode, BeforeValidator(_split_like_path)]
 Seconds = Annotated[float, Field(gt=0, le=10**8)]
 
@@ -36,6 +43,29 @@ class Settings(BaseSettings):
     anonymous: bool = False
     public_url: HttpUrl | None = None
     secret_key: SecretStr | None = None
+    render_limit: int = Field(30_000, ge=1, le=10**9)
+    token_days: int = Field(90, ge=1, le=MAX_TOKEN_DAYS)
+
+    oidc_issuer: HttpUrl | None = None
+    oidc_client_id: str | None = Field(None, validate_default=True)
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_groups_claim: str = "groups"
+    oidc_roles_claim: str = "roles"
+    oidc_admins: Names = ["admin"]
+    oidc_editors: Names = ["editor"]
+    oidc_viewers: Names = []
+
+    @field_validator("oidc_client_id")
+    @classmethod
+    def _comes_with_issuer(cls, client_id: str | None, others: ValidationInfo) -> str | None:
+        if bool(client_id) != bool(others.data.get("oidc_issuer")):
+            raise PydanticCustomError("oidc", "OpenID Connect needs both an issuer and a client id")
+        return client_id
+
+    @property
+    def is_behind_https(self) -> bool:
+        return self.public_url is not None and self.public_url.scheme == "https"
 
     def database_url(self) -> str:
         return self.database or f"sqlite:///{state_folder() / 'promptshelf.db'}"

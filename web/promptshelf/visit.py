@@ -39,6 +39,7 @@ class Visit:
         return await run_sync(self.shelf.entry, prompt_id)
 
     async def render(self, entry: Entry, call: Call) -> Result | Question:
+        self.core.gate.count_render(self.caller, self.request)
         return await self.core.playground.render(self.caller.person, entry, call)
 
 

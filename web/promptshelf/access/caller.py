@@ -23,6 +23,8 @@ class Caller:
     name: str
     role: Role
     groups: frozenset[str] = frozenset()
+    is_signed_in: bool = False  # not so for a guest, or the local user
+    token_id: str | None = None  # the API token that this identity rests on
 
     @property
     def is_editor(self) -> bool:

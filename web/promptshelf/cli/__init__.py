@@ -3,17 +3,17 @@
 import asyncio
 import json
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 from typer import Argument, Option
 
 from promptshelf import __version__
+from promptshelf.cli import token
+from promptshelf.cli.options import Configs, Folders, Timeout, read_settings
+from promptshelf.cli.serve import serve
 from promptshelf.errors import Invalid, Refusal
-from promptshelf.settings import Settings
 from promptshelf.sources.config import ConfigError, read_configs, summarise
 
 app = typer.Typer(
@@ -22,25 +22,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-Configs = Annotated[
-    list[Path] | None, Option(metavar="FILE", help="An MCP config file. Repeatable.")
-]
-Folders = Annotated[
-    list[Path] | None, Option(metavar="DIR", help="A folder of prompt files. Repeatable.")
-]
-DatabaseUrl = Annotated[
-    str | None, Option(metavar="URL", help="sqlite:///FILE or postgresql://USER@HOST/NAME.")
-]
-
-
-def _option(setting: str, metavar: str, help: str) -> Any:
-    """Without a default of its own, so that the setting's variable and default apply."""
-    default = Settings.model_fields[setting].default
-    return Option(metavar=metavar, help=help, show_default=default and str(default))
-
-
-Timeout = Annotated[float | None, _option("timeout", "SECONDS", "For each request to a server.")]
+app.command()(serve)
+app.add_typer(token.app, name="token")
 
 
 def main() -> None:
@@ -64,37 +47,6 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-@app.command()
-def serve(
-    context: typer.Context,
-    config: Configs = None,
-    prompts: Folders = None,
-    host: Annotated[str | None, _option("host", "ADDRESS", "Where to listen.")] = None,
-    port: Annotated[int | None, _option("port", "PORT", "0 picks a free one.")] = None,
-    database: DatabaseUrl = None,
-    refresh: Annotated[float | None, _option("refresh", "SECONDS", "Between refreshes.")] = None,
-    timeout: Timeout = None,
-    idle: Annotated[
-        float | None, _option("idle", "SECONDS", "Before an unused stdio server is stopped.")
-    ] = None,
-    capture: Annotated[
-        str | None, _option("capture", "used|all|off", "Which prompts have their text captured.")
-    ] = None,
-    anonymous: Annotated[
-        bool | None, Option("--anonymous", help="Admit viewers who have not signed in.")
-    ] = None,
-    public_url: Annotated[
-        str | None, _option("public_url", "URL", "The address that people use, behind a proxy.")
-    ] = None,
-) -> None:
-    """Run the app; with no source, on the starter library."""
-    from promptshelf import serving
-
-    serving.configure_logging()
-    with suppress(KeyboardInterrupt):
-        serving.serve(read_settings(**context.params))
 
 
 @app.command("config")
@@ -136,14 +88,3 @@ def transfer(from_url: str, to_url: str) -> None:
 
     copied = transfer(from_url, to_url)
     print(f"Copied {sum(copied.values()):,} rows, with {copied['prompt']:,} prompts.")
-
-
-def read_settings(**options: Any) -> Settings:
-    given = {name: value for name, value in options.items() if value not in (None, (), [])}
-    try:
-        return Settings(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = str(first["loc"][0])
-        source = f"--{name.replace('_', '-')}" if name in given else f"PROMPTSHELF_{name.upper()}"
-        raise Invalid(f"{source}: {first['msg']}.") from error

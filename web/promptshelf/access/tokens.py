@@ -1,0 +1,134 @@
+"""API tokens and browser sign-ins. Everything here blocks on the database."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from enum import StrEnum
+
+from sqlalchemy import bindparam, delete
+from sqlmodel import col, or_, select
+
+from promptshelf.access.caller import Caller, Role
+from promptshelf.catalog.curation import checked_name
+from promptshelf.errors import Conflict, Forbidden, NotFound, Unidentified
+from promptshelf.store.columns import now
+from promptshelf.store.database import Database
+from promptshelf.store.tables import Token
+
+SIGN_IN_LASTS = timedelta(hours=12)
+MAX_OWN_TOKENS = 50
+NOT_A_TOKEN = "This token is unknown, revoked or expired."
+
+
+class Kind(StrEnum):
+    API = "api"
+    BROWSER = "browser"
+
+
+_LIVE = select(Token).where(
+    Token.kind == bindparam("kind"),
+    or_(col(Token.expires_at).is_(None), col(Token.expires_at) > bindparam("now")),
+)
+_BY_DIGEST = _LIVE.where(Token.digest == bindparam("digest"))
+
+
+def create_token(
+    db: Database, name: str, role: str, groups: Iterable[str] = (), lasts: timedelta | None = None
+) -> str:
+    """A token that is an identity of its own. Returns its secret, which is not kept."""
+    name = checked_name(name, "A token")
+    named_groups = frozenset(filter(None, map(str.strip, groups)))
+    holder = Caller(f"token:{secrets.token_hex(8)}", name, Role(role), named_groups)
+    return _issue(db, Kind.API, holder, lasts)
+
+
+def create_own_token(db: Database, owner: Caller, name: str, role: Role, lasts: timedelta) -> str:
+    """A token that acts as its owner, with no more than the owner's rights."""
+    if not owner.is_signed_in:
+        raise Forbidden("Sign in to create a token of your own.")
+    owner.require(role)
+    if len(api_tokens(db, owner.person)) >= MAX_OWN_TOKENS:
+        raise Conflict(f"You have reached the limit of {MAX_OWN_TOKENS} tokens; revoke one first.")
+    return _issue(
+        db, Kind.API, replace(owner, name=checked_name(name, "A token"), role=role), lasts
+    )
+
+
+def sign_in(db: Database, caller: Caller) -> str:
+    """Returns the secret for the browser's cookie."""
+    return _issue(db, Kind.BROWSER, caller, SIGN_IN_LASTS)
+
+
+def sign_out(db: Database, secret: str) -> None:
+    with db.write() as session:
+        session.exec(delete(Token).filter_by(kind=Kind.BROWSER, digest=_digest(secret)))
+
+
+def holder_of(db: Database, kind: Kind, secret: str) -> Caller | None:
+    params = {"kind": kind, "now": now(), "digest": _digest(secret)}
+    with db.read() as session:
+        token = session.exec(_BY_DIGEST, params=params).first()
+    if token is None:
+        return None
+    token_id = token.id if kind == Kind.API else token.parent_id
+    groups = frozenset(token.groups)
+    return Caller(token.person, token.name, Role(token.role), groups, True, token_id)
+
+
+def api_tokens(db: Database, person: str | None = None) -> Sequence[Token]:
+    """Everyone's or one person's, oldest first."""
+    query = _LIVE if person is None else _LIVE.filter_by(person=person)
+    with db.read() as session:
+        params = {"kind": Kind.API, "now": now()}
+        return session.exec(query.order_by(col(Token.created_at)), params=params).all()
+
+
+def revoke(db: Database, id_or_name: str, person: str | None = None) -> Token:
+    """Also ends the sign-ins and tokens that were made with it."""
+    found = [token for token in api_tokens(db, person) if id_or_name in (token.id, token.name)]
+    if not found:
+        raise NotFound("There is no such token.")
+    if len(found) > 1:
+        ids = ", ".join(token.id for token in found)
+        raise Conflict(f"Several tokens have that name; give one of their ids: {ids}.")
+    generation: Sequence[str] = [found[0].id]
+    with db.write() as session:
+        while generation:
+            session.exec(delete(Token).where(col(Token.id).in_(generation)))
+            children = select(Token.id).where(col(Token.parent_id).in_(generation))
+            generation = session.exec(children).all()
+    return found[0]
+
+
+def _issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None) -> str:
+    secret = f"pshelf_{secrets.token_hex(32)}"
+    token = Token(
+        id=secrets.token_hex(6),
+        digest=_digest(secret),
+        kind=kind,
+        name=holder.name,
+        person=holder.person,
+        role=holder.role,
+        groups=sorted(holder.groups),
+        parent_id=holder.token_id,
+        expires_at=now() + lasts if lasts else None,
+    )
+    with db.write() as session:
+        session.exec(delete(Token).where(col(Token.expires_at) < now()))
+        if token.parent_id:
+            # Locked, so that revoking the parent at this moment cannot miss its child.
+            parent = session.get(Token, token.parent_id, with_for_update=True)
+            if parent is None:
+                raise Unidentified(NOT_A_TOKEN)
+            token.expires_at = min(
+                filter(None, (token.expires_at, parent.expires_at)), default=None
+            )
+        session.add(token)
+    return secret
+
+
+def _digest(secret: str) -> str:
+    # A secret is 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,43 @@
+"""Options that several commands share, and how they become settings."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import ValidationError
+from typer import Option
+
+from promptshelf.errors import Invalid
+from promptshelf.settings import Settings
+
+Configs = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="An MCP config file. Repeatable.")
+]
+Folders = Annotated[
+    list[Path] | None, Option(metavar="DIR", help="A folder of prompt files. Repeatable.")
+]
+DatabaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="sqlite:///FILE or postgresql://USER@HOST/NAME.")
+]
+
+
+def setting_option(setting: str, metavar: str, help: str, panel: str | None = None) -> Any:
+    """Without a default of its own, so that the setting's variable and default apply."""
+    default = Settings.model_fields[setting].default
+    shown = ",".join(default) if isinstance(default, list) else default and str(default)
+    return Option(metavar=metavar, help=help, show_default=shown or False, rich_help_panel=panel)
+
+
+Timeout = Annotated[
+    float | None, setting_option("timeout", "SECONDS", "For each request to a server.")
+]
+
+
+def read_settings(**options: Any) -> Settings:
+    given = {name: value for name, value in options.items() if value not in (None, (), [])}
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        source = f"--{name.replace('_', '-')}" if name in given else f"PROMPTSHELF_{name.upper()}"
+        raise Invalid(f"{source}: {first['msg']}.") from error

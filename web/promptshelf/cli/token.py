@@ -1,0 +1,65 @@
+"""`promptshelf token`."""
+
+from contextlib import closing
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from promptshelf.access.caller import Role
+from promptshelf.cli.options import DatabaseUrl, read_settings
+from promptshelf.settings import MAX_TOKEN_DAYS
+
+if TYPE_CHECKING:
+    from promptshelf.store.database import Database
+
+app = typer.Typer(help="Create, list and revoke API tokens.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    name: str,
+    role: Annotated[Role, Option(case_sensitive=False, help="What it may do.")] = Role.VIEWER,
+    group: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A group that it is in. Repeatable.")
+    ] = None,
+    days: Annotated[
+        int | None, Option(min=1, max=MAX_TOKEN_DAYS, help="Until it expires; by default, never.")
+    ] = None,
+    database: DatabaseUrl = None,
+) -> None:
+    """Print a new token. It cannot be shown again."""
+    from promptshelf.access.tokens import create_token
+
+    with _open(database, must_exist=False) as db:
+        print(create_token(db, name, role, group or (), timedelta(days) if days else None))
+
+
+@app.command("list")
+def list_tokens(database: DatabaseUrl = None) -> None:
+    """Print each token's id, name, role, groups and expiry, separated by tabs."""
+    from promptshelf.access.tokens import api_tokens
+
+    with _open(database) as db:
+        for token in api_tokens(db):
+            expiry = token.expires_at.date() if token.expires_at else "never"
+            print(token.id, token.name, token.role, ",".join(token.groups) or "-", expiry, sep="\t")
+
+
+@app.command()
+def revoke(
+    token: Annotated[str, Argument(metavar="NAME_OR_ID")], database: DatabaseUrl = None
+) -> None:
+    """Revoke a token, and the sign-ins and tokens that were made with it."""
+    from promptshelf.access import tokens
+
+    with _open(database) as db:
+        print(f"Revoked {tokens.revoke(db, token).name}.")
+
+
+def _open(database: str | None, must_exist: bool = True) -> "closing[Database]":
+    from promptshelf.store.migrate import open_database
+
+    url = read_settings(database=database).database_url()
+    return closing(open_database(url, must_exist=must_exist))

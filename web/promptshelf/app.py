@@ -9,10 +9,11 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.sessions import SessionMiddleware
 
 from promptshelf import ASSETS, __version__, api, pages
-from promptshelf.access.gate import PATHS_FOR_PROGRAMS, Gate
+from promptshelf.access.gate import FEED_PATH, PATHS_FOR_PROGRAMS, Gate
 from promptshelf.access.guard import MAX_BODY_BYTES, Guard
 from promptshelf.catalog.catalog import Catalog
 from promptshelf.catalog.refresher import Pace
+from promptshelf.errors import Unidentified
 from promptshelf.failures import EXPECTED, explain
 from promptshelf.gateway.endpoint import Gateway
 from promptshelf.pages.rendering import failure_page
@@ -66,6 +67,15 @@ def create_app(settings: Settings) -> FastAPI:
 
 async def _answer_failure(request: Request, error: Exception) -> Response:
     failure = explain(error)
-    if request.scope["path"].startswith(PATHS_FOR_PROGRAMS):
+    if isinstance(error, Unidentified) and request.scope["path"] == FEED_PATH:
+        failure.headers["WWW-Authenticate"] = 'Basic realm="Promptshelf"'
+    if _is_from_program(request):
         return JSONResponse({"detail": failure.message}, failure.status, failure.headers)
     return failure_page(request, failure)
+
+
+def _is_from_program(request: Request) -> bool:
+    path: str = request.scope["path"]
+    if path.endswith((".atom", ".csv")):  # which people also open from a link
+        return "text/html" not in request.headers.get("accept", "")
+    return path.startswith(PATHS_FOR_PROGRAMS)

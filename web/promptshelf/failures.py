@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.responses import Response
 
 from promptshelf.access.guard import BODY_TOO_LARGE
 from promptshelf.errors import Refusal, TooOften, Unidentified
@@ -23,6 +24,11 @@ class Failure:
     status: int
     message: str
     headers: dict[str, str] = field(default_factory=dict)
+
+    def applied_to(self, response: Response) -> Response:
+        response.status_code = self.status
+        response.headers.update(self.headers)
+        return response
 
 
 def explain(error: Exception) -> Failure:

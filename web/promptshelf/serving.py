@@ -21,6 +21,8 @@ def serve(settings: Settings) -> None:
         gc.freeze()  # what is loaded by now stays, so collections need not walk it
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         print(f"Promptshelf is at http://{host}:{listener.getsockname()[1]}", flush=True)
+        if app.state.core.gate.admits_nobody():
+            _explain_signing_in(settings)
         if not settings.config:
             _mention_config_files()
         config = uvicorn.Config(
@@ -49,6 +51,16 @@ def _listen(host: str, port: int) -> socket.socket:
         raise Unavailable(
             f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port."
         ) from error
+
+
+def _explain_signing_in(settings: Settings) -> None:
+    where = "with the same --database" if settings.database else "in this folder"
+    print(
+        f"Nobody can sign in yet. Run this {where}, and sign in with what it prints:\n"
+        "  promptshelf token create admin --role admin\n"
+        "Or set up OpenID Connect with --oidc-issuer, or admit viewers with --anonymous.",
+        file=sys.stderr,
+    )
 
 
 def _mention_config_files() -> None:

@@ -1,11 +1,12 @@
 """What a door needs to answer one request: the core, and the caller's view of it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from anyio.to_thread import run_sync
 from fastapi import Depends, Request
+from prometheus_client import Histogram
 
 from promptshelf.access.caller import Caller, Role
 from promptshelf.access.gate import Gate
@@ -16,12 +17,21 @@ from promptshelf.playground.playground import Call, Playground, Question, Result
 from promptshelf.settings import Settings
 
 
+def _render_histogram() -> Histogram:
+    meaning = "How long successful renders took on this replica."
+    return Histogram("promptshelf_render_seconds", meaning, ["server"], registry=None)
+
+
 @dataclass(frozen=True)
 class Core:
     settings: Settings
     catalog: Catalog
     playground: Playground
     gate: Gate
+    render_seconds: Histogram = field(default_factory=_render_histogram)
+
+    def base_url(self, request: Request) -> str:
+        return str(self.settings.public_url or request.base_url).rstrip("/")
 
 
 class Visit:
@@ -33,18 +43,26 @@ class Visit:
 
     @property
     def base_url(self) -> str:
-        return str(self.core.settings.public_url or self.request.base_url).rstrip("/")
+        return self.core.base_url(self.request)
 
     async def entry(self, prompt_id: str) -> Entry:
         return await run_sync(self.shelf.entry, prompt_id)
 
     async def render(self, entry: Entry, call: Call) -> Result | Question:
         self.core.gate.count_render(self.caller, self.request)
-        return await self.core.playground.render(self.caller.person, entry, call)
+        reply = await self.core.playground.render(self.caller.person, entry, call)
+        if isinstance(reply, Result):
+            self.core.render_seconds.labels(entry.server.name).observe(reply.seconds)
+        return reply
+
+
+def core_of(request: Request) -> Core:
+    core: Core = request.app.state.core
+    return core
 
 
 async def begin_visit(request: Request) -> Visit:
-    core: Core = request.app.state.core
+    core = core_of(request)
     visit = request.state.visit = Visit(core, request, await core.gate.identify(request))
     return visit
 

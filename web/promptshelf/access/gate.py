@@ -2,6 +2,7 @@
 
 import secrets
 from base64 import b64decode
+from typing import TYPE_CHECKING
 
 from anyio.to_thread import run_sync
 from starlette.requests import HTTPConnection
@@ -15,6 +16,9 @@ from promptshelf.errors import Unidentified
 from promptshelf.settings import Settings
 from promptshelf.store.database import Database
 
+if TYPE_CHECKING:
+    from promptshelf.access.openid import Provider
+
 SIGN_IN_COOKIE = "promptshelf_sign_in"
 SIGN_INS_PER_MINUTE = 120
 FEED_PATH = "/changes.atom"
@@ -26,6 +30,7 @@ class Gate:
         self.is_local = (
             is_loopback(settings.host) and not settings.public_url and not settings.oidc_issuer
         )
+        self.provider = _provider(settings)
         self._db = db
         self._admits_guests = settings.anonymous
         self._renders = RateLimit(settings.render_limit, "renders")
@@ -48,6 +53,10 @@ class Gate:
             return caller
         raise Unidentified(tokens.NOT_A_TOKEN)
 
+    def admits_nobody(self) -> bool:
+        is_open = self.is_local or self._admits_guests or self.provider
+        return not is_open and not tokens.api_tokens(self._db)
+
     def count_render(self, caller: Caller, request: HTTPConnection) -> None:
         if caller != LOCAL_USER:
             # A guest can become another by dropping a cookie, so guests count by address.
@@ -56,6 +65,14 @@ class Gate:
     def count_sign_in(self, request: HTTPConnection) -> None:
         if not self.is_local:
             self._sign_ins.spend(_address(request))
+
+
+def _provider(settings: Settings) -> "Provider | None":
+    if not settings.oidc_issuer:
+        return None
+    from promptshelf.access.openid import Provider  # Authlib is slow to import
+
+    return Provider(settings)
 
 
 def _presented_token(request: HTTPConnection) -> str | None:

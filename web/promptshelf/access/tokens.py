@@ -51,9 +51,8 @@ def create_own_token(db: Database, owner: Caller, name: str, role: Role, lasts: 
     owner.require(role)
     if len(api_tokens(db, owner.person)) >= MAX_OWN_TOKENS:
         raise Conflict(f"You have reached the limit of {MAX_OWN_TOKENS} tokens; revoke one first.")
-    return _issue(
-        db, Kind.API, replace(owner, name=checked_name(name, "A token"), role=role), lasts
-    )
+    name = f"{owner.name} / {checked_name(name, 'A token')}"
+    return _issue(db, Kind.API, replace(owner, name=name, role=role), lasts)
 
 
 def sign_in(db: Database, caller: Caller) -> str:
@@ -73,8 +72,8 @@ def holder_of(db: Database, kind: Kind, secret: str) -> Caller | None:
     if token is None:
         return None
     token_id = token.id if kind == Kind.API else token.parent_id
-    groups = frozenset(token.groups)
-    return Caller(token.person, token.name, Role(token.role), groups, True, token_id)
+    role, groups = Role(token.role), frozenset(token.groups)
+    return Caller(token.person, token.name, role, groups, is_signed_in=True, token_id=token_id)
 
 
 def api_tokens(db: Database, person: str | None = None) -> Sequence[Token]:
@@ -122,9 +121,8 @@ def _issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None) ->
             parent = session.get(Token, token.parent_id, with_for_update=True)
             if parent is None:
                 raise Unidentified(NOT_A_TOKEN)
-            token.expires_at = min(
-                filter(None, (token.expires_at, parent.expires_at)), default=None
-            )
+            ends = filter(None, (token.expires_at, parent.expires_at))
+            token.expires_at = min(ends, default=None)
         session.add(token)
     return secret
 

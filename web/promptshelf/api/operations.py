@@ -4,14 +4,16 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
-from promptshelf.visit import Viewer
+from promptshelf.api import metrics
+from promptshelf.visit import Viewer, core_of
 
 router = APIRouter(include_in_schema=False)
+router.include_router(metrics.router)
 
 
 @router.api_route("/healthz", methods=["GET", "HEAD"])
 def health(request: Request) -> dict[str, str]:
-    request.app.state.core.catalog.db.ping()
+    core_of(request).catalog.db.ping()
     return {"status": "ok"}
 
 

@@ -10,6 +10,8 @@ from promptshelf.pages import (
     playground,
     prompt,
     servers,
+    sign_in,
+    tokens,
     usage,
 )
 
@@ -26,5 +28,7 @@ ROUTERS = tuple(
         collections,
         servers,
         connect,
+        sign_in,
+        tokens,
     )
 )

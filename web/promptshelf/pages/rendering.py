@@ -8,10 +8,11 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from promptshelf import ASSETS
+from promptshelf.access.caller import Role
 from promptshelf.failures import Failure
 from promptshelf.pages import charts, formatting
 from promptshelf.playground.clients import CLIENTS, DEFAULT_CLIENT, Client
-from promptshelf.visit import Visit
+from promptshelf.visit import Visit, core_of
 
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 
@@ -24,7 +25,7 @@ templates = Environment(
     auto_reload=False,
 )
 templates.filters |= formatting.FILTERS
-templates.globals |= {"icon": formatting.icon, "charts": charts, "clients": CLIENTS}
+templates.globals |= {"icon": formatting.icon, "charts": charts, "clients": CLIENTS, "roles": Role}
 
 
 def render(visit: Visit, template: str, **context: Any) -> Response:
@@ -34,7 +35,8 @@ def render(visit: Visit, template: str, **context: Any) -> Response:
 def render_for(request: Request, template: str, **context: Any) -> Response:
     """For pages that are also shown to someone who has not been identified."""
     visit = getattr(request.state, "visit", None)
-    html = templates.get_template(template).render(context, request=request, visit=visit)
+    common = {"request": request, "visit": visit, "way_back": way_back}
+    html = templates.get_template(template).render(context | common)
     return HTMLResponse(html, headers={"Vary": "HX-Request-Type"})
 
 
@@ -55,13 +57,26 @@ def prefers_gateway(request: Request) -> bool:
     return request.cookies.get("via") == "gateway"
 
 
+def way_back(request: Request) -> str:
+    """Where to go after signing in: this page, or the one that this form was on."""
+    address = str(request.url) if request.method == "GET" else request.headers.get("referer", "")
+    return "/" + "".join(address.split("/", 3)[3:])
+
+
+def sign_in_page(request: Request, destination: str, problem: str = "") -> Response:
+    has_provider = core_of(request).gate.provider is not None
+    context = {"destination": destination, "problem": problem, "has_provider": has_provider}
+    return render_for(request, "account/sign_in.html", **context)
+
+
 def failure_page(request: Request, failure: Failure) -> Response:
-    is_fragment = wants_fragment(request)
-    template = "failure/_toast.html" if is_fragment else "failure/page.html"
-    heading = HTTPStatus(failure.status).phrase.capitalize()
-    response = render_for(request, template, failure=failure, heading=heading)
-    response.status_code = failure.status
-    response.headers.update(failure.headers)
-    if is_fragment:
+    if wants_fragment(request):
+        response = render_for(request, "failure/_toast.html", failure=failure)
         response.headers.update({"HX-Retarget": "#toast", "HX-Reswap": "innerHTML"})
-    return response
+    elif failure.status == HTTPStatus.UNAUTHORIZED:
+        # At the address that was asked for, so that its fragment stays.
+        response = sign_in_page(request, way_back(request))
+    else:
+        heading = HTTPStatus(failure.status).phrase.capitalize()
+        response = render_for(request, "failure/page.html", failure=failure, heading=heading)
+    return failure.applied_to(response)

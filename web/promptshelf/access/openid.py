@@ -1,0 +1,75 @@
+"""Signing in at an OpenID provider: the authorization code flow, with PKCE."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx2
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.base_client import MismatchingStateError
+from authlib.integrations.starlette_client import OAuth
+from starlette.requests import Request
+from starlette.responses import Response
+
+from promptshelf.access.caller import Caller
+from promptshelf.access.claims import caller_from
+from promptshelf.errors import Unavailable, Unidentified
+from promptshelf.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_ANSWER = 10
+
+
+class Provider:
+    """Its metadata is fetched at the first sign-in, so the app starts while it is down."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._issuer = str(settings.oidc_issuer).rstrip("/")
+        secret = settings.oidc_client_secret
+        self._client = OAuth().register(
+            "provider",
+            client_id=settings.oidc_client_id,
+            client_secret=secret.get_secret_value() if secret else None,
+            server_metadata_url=f"{self._issuer}/.well-known/openid-configuration",
+            client_kwargs={
+                "scope": " ".join(dict.fromkeys(["openid", *settings.oidc_scopes.split()])),
+                "code_challenge_method": "S256",
+                "timeout": _SECONDS_TO_ANSWER,
+                "verify": httpx2.create_ssl_context(),  # once, as loading it blocks
+            },
+        )
+
+    async def send_to(self, request: Request, callback_url: str) -> Response:
+        with self._explaining_failures():
+            response: Response = await self._client.authorize_redirect(request, callback_url)
+        return response
+
+    async def receive_from(self, request: Request) -> Caller:
+        with self._explaining_failures():
+            token = await self._client.authorize_access_token(request)
+            if not (claims := token.get("userinfo")):
+                raise Unidentified("The provider did not say who you are: it sent no ID token.")
+            # Many providers keep groups and names out of the ID token.
+            if "userinfo_endpoint" in self._client.server_metadata:
+                claims = await self._client.userinfo(token=token) | claims
+        return caller_from(claims, self._settings)
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except MismatchingStateError as error:
+            raise Unidentified(
+                "This sign-in has expired, or began in another browser; start again."
+            ) from error
+        except AuthlibBaseError as error:
+            raise Unidentified(f"Signing in at the provider failed ({error}).") from error
+        except (httpx2.HTTPError, ValueError, RuntimeError) as error:
+            # The last two are how Authlib reports a reply that is not JSON, or lacks an endpoint.
+            log.warning("The OpenID provider cannot be used: %s", type(error).__name__)
+            raise Unavailable(
+                f"The sign-in provider at {self._issuer} is not answering as it should; "
+                "try again shortly, or sign in with a token."
+            ) from error

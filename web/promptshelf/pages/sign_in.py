@@ -1,0 +1,103 @@
+"""Signing a browser in and out."""
+
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Form, Query, Request, Response
+
+from promptshelf.access import tokens
+from promptshelf.access.caller import Caller
+from promptshelf.access.gate import SIGN_IN_COOKIE
+from promptshelf.errors import NotFound, Refusal, Unidentified
+from promptshelf.failures import explain
+from promptshelf.pages.rendering import redirect, sign_in_page
+from promptshelf.visit import begin_visit, core_of
+
+if TYPE_CHECKING:
+    from promptshelf.access.openid import Provider
+
+router = APIRouter()
+
+Destination = Annotated[str, Query(alias="next")]
+
+# Browsers read //host and /\host as another site, and skip tabs and line breaks to get there.
+_OWN_PATH = re.compile(r"/(?![/\\])[^\0-\x1f]{0,1000}")
+
+
+@router.get("/sign-in")
+async def show_sign_in(request: Request, destination: Destination = "/") -> Response:
+    with suppress(Unidentified):
+        await begin_visit(request)
+    return sign_in_page(request, _on_this_site(destination))
+
+
+@router.post("/sign-in")
+async def sign_in_with_token(
+    request: Request, token: Annotated[str, Form()] = "", destination: Destination = "/"
+) -> Response:
+    gate = core_of(request).gate
+    try:
+        gate.count_sign_in(request)
+        return await _admit(request, await gate.holder_of(token), destination)
+    except Refusal as refusal:
+        return _ask_again(request, destination, refusal)
+
+
+@router.get("/sign-in/openid")
+async def leave_for_provider(request: Request, destination: Destination = "/") -> Response:
+    core, provider = core_of(request), _provider(request)
+    request.session["destination"] = _on_this_site(destination)
+    try:
+        core.gate.count_sign_in(request)
+        return await provider.send_to(request, f"{core.base_url(request)}/sign-in/callback")
+    except Refusal as refusal:
+        return _ask_again(request, destination, refusal)
+
+
+@router.get("/sign-in/callback")
+async def return_from_provider(request: Request) -> Response:
+    provider, destination = _provider(request), request.session.pop("destination", "/")
+    try:
+        core_of(request).gate.count_sign_in(request)
+        return await _admit(request, await provider.receive_from(request), destination)
+    except Refusal as refusal:
+        return _ask_again(request, destination, refusal)
+
+
+@router.post("/sign-out")
+def sign_out(request: Request) -> Response:
+    tokens.sign_out(core_of(request).catalog.db, request.cookies.get(SIGN_IN_COOKIE, ""))
+    response = redirect("/sign-in")
+    response.delete_cookie(SIGN_IN_COOKIE)
+    return response
+
+
+async def _admit(request: Request, caller: Caller, destination: str) -> Response:
+    core = core_of(request)
+    response = redirect(_on_this_site(destination))
+    response.set_cookie(
+        SIGN_IN_COOKIE,
+        await run_sync(tokens.sign_in, core.catalog.db, caller),
+        max_age=int(tokens.SIGN_IN_LASTS.total_seconds()),
+        secure=core.settings.is_behind_https,
+        httponly=True,
+        samesite="lax",
+    )
+    return response
+
+
+def _ask_again(request: Request, destination: str, refusal: Refusal) -> Response:
+    failure = explain(refusal)
+    return failure.applied_to(sign_in_page(request, _on_this_site(destination), failure.message))
+
+
+def _provider(request: Request) -> "Provider":
+    if provider := core_of(request).gate.provider:
+        return provider
+    raise NotFound("No OpenID provider is set up here.")
+
+
+def _on_this_site(destination: str) -> str:
+    return destination if _OWN_PATH.fullmatch(destination) else "/"

@@ -66,6 +66,7 @@ class Refresher:
         self._server_id = self._refresh.server_id
         self._restarts = self._refresh.server.restarts
         self._failures = 0
+        self._not_before = self._calm = 0.0
         self._is_resting = False
         self._announced = False  # the server said that something changed
         self._again = False  # the next capture covers prompts that already have a text
@@ -116,51 +117,45 @@ class Refresher:
         self._wake.set()
 
     async def _keep_listing(self) -> None:
-        await self._wake.wait()
-        quiet = 0.0
         while True:
-            self._wake.clear()
-            started = time.monotonic()
-            retry_after = await self._attempt()
-            if self._failures:
-                backoff = min(2.0 ** min(self._failures - 1, 10), MAX_BACKOFF, self._pace.refresh)
-                delay = max(backoff, min(retry_after, HOUR))
-                await self._pause(max(min(delay, 1), min(retry_after, HOUR)), delay)
-            else:
-                # Announcements that keep coming are answered ever more slowly, up to once a second.
-                await self._pause(quiet, self._interval())
-                quiet = min(2 * quiet + 0.05, 1) if time.monotonic() - started < quiet + 0.5 else 0
+            await self._wait_until_due()
+            announced, self._announced = self._announced, False
+            try:
+                await self._refresh_as_scheduled(announced)
+            except Exception as error:
+                self._announced |= announced
+                self._report(error)
 
-    async def _pause(self, at_least: float, at_most: float) -> None:
-        await asyncio.sleep(at_least)
+    async def _wait_until_due(self) -> None:
+        since = time.monotonic()
         with suppress(TimeoutError):
-            async with asyncio.timeout(at_most * random.uniform(1, 1.2) - at_least):
+            async with asyncio.timeout(self._interval() * random.uniform(1, 1.2)):
                 await self._wake.wait()
+        # Announcements that keep coming are answered ever more slowly, down to once a second.
+        is_storm = self._announced and time.monotonic() - since < 0.3
+        self._calm = min(2 * self._calm + 0.05, 1) if is_storm else 0
+        while (left := max(self._not_before, since + self._calm) - time.monotonic()) > 0:
+            await asyncio.sleep(min(left, 1))  # a requested refresh may end the wait
+        self._wake.clear()
 
     def _interval(self) -> float:
+        if self._failures:
+            return min(2.0 ** min(self._failures - 1, 10), MAX_BACKOFF, self._pace.refresh)
         if ttl := self._refresh.ttl:
             return max(min(ttl, HOUR), min(self._pace.refresh, MIN_TTL))
         return self._pace.refresh
 
-    async def _attempt(self) -> float:
-        """One scheduled refresh. Returns how long the server asked to be left alone."""
-        announced, self._announced = self._announced, False
-        before = self._refresh.server
-        try:
-            if not self.has_lease:
-                if self.spec.transport == "folder":
-                    await self.connection.list_prompts()  # which rereads its files for previews
-            elif self._is_worth_waking():
-                async with nullcontext() if announced else self._pace.turn():
-                    await self._relist()
-                upgraded = self._refresh.server.version != before.version
-                self._again |= announced or upgraded or _is_an_hour_old(before.recaptured_at)
-                self.capture_soon()
-        except Exception as error:
-            self._announced |= announced
-            self._report(error)
-            return (error.retry_after or 0) if isinstance(error, UpstreamError) else 0
-        return 0
+    async def _refresh_as_scheduled(self, announced: bool) -> None:
+        if not self.has_lease:
+            if self.spec.transport == "folder":
+                await self.connection.list_prompts()  # which rereads its files for previews
+        elif self._is_worth_waking():
+            before = self._refresh.server
+            async with nullcontext() if announced else self._pace.turn():
+                await self._relist()
+            upgraded = self._refresh.server.version != before.version
+            self._again |= announced or upgraded or _is_an_hour_old(before.recaptured_at)
+            self.capture_soon()
 
     def _is_worth_waking(self) -> bool:
         is_asleep = self._is_resting and not self.connection.is_open and not self._failures
@@ -175,11 +170,13 @@ class Refresher:
             raise
         except Exception as error:
             self._failures += 1
+            asked_for = (error.retry_after or 0) if isinstance(error, UpstreamError) else 0
+            self._not_before = time.monotonic() + min(max(asked_for, 1), HOUR)
             if requested and self._failures == 1:
                 self._wake.set()  # from the timer's long wait to the short ones of backoff
             await run_sync(self._record_failure, error)
             raise
-        self._failures = 0
+        self._failures, self._not_before = 0, 0
         return tally
 
     def _record_failure(self, error: Exception) -> None:

@@ -1,17 +1,85 @@
-"""The gateway's routes."""
+"""The gateway's routes: each request is identified here, then handed to the SDK."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from anyio.to_thread import run_sync
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from sse_starlette.sse import AppStatus
+from starlette import types as asgi
+from starlette.requests import Request
 from starlette.routing import Route
 
-from promptshelf.visit import Core
+from promptshelf.access.caller import Caller
+from promptshelf.access.guard import MAX_BODY_BYTES
+from promptshelf.catalog.offer import Offer, Scope
+from promptshelf.gateway.exchange import Exchange
+from promptshelf.gateway.listeners import Listeners
+from promptshelf.gateway.reply import Reply
+from promptshelf.gateway.server import GatewayServer
+from promptshelf.visit import Core, begin_visit
+
+PATHS = ("/mcp", "/mcp/servers/{id}", "/mcp/collections/{slug}")
+SESSION_IDLE_SECONDS = 30 * 60
+MAX_SESSIONS = 10_000
 
 
 class Gateway:
     def __init__(self, core: Core) -> None:
-        self.routes: list[Route] = []
+        self.routes = [Route(path, self, methods=["GET", "POST", "DELETE"]) for path in PATHS]
+        self._listeners = Listeners(core.catalog)
+        self._replies: set[Reply] = set()
+        # Without security settings, since Guard has checked Host and Origin.
+        self._transport = StreamableHTTPSessionManager(
+            GatewayServer(core.catalog.gateway_version, self._listeners),
+            session_idle_timeout=SESSION_IDLE_SECONDS,
+            max_sessions=MAX_SESSIONS,
+            max_request_body_size=MAX_BODY_BYTES,
+        )
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        yield
+        jobs = (self._listeners.watch(), self._end_streams_on_exit())
+        tasks = [asyncio.create_task(job) for job in jobs]
+        try:
+            async with self._transport.run():
+                yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def __call__(self, http: asgi.Scope, receive: asgi.Receive, send: asgi.Send) -> None:
+        request = Request(http)
+        visit = await begin_visit(request)
+        scope = Scope(request.path_params.get("id", ""), request.path_params.get("slug", ""))
+        offer = Offer(visit.shelf, scope)
+        if str(scope):
+            await run_sync(offer.check_exists)
+        reply = Reply(send, is_listener=request.method != "POST")
+        request.state.exchange = Exchange(visit, offer, reply)
+        http["user"] = _session_owner(visit.caller, scope)
+        self._replies.add(reply)
+        try:
+            with reply.lifetime:
+                await self._transport.handle_request(http, receive, reply.send)
+            await reply.finish()
+        finally:
+            self._replies.remove(reply)
+
+    async def _end_streams_on_exit(self) -> None:
+        """Uvicorn waits for open responses before it ends the lifespan, so that is too late."""
+        while True:
+            await asyncio.sleep(0.1)
+            if AppStatus.should_exit:  # set on SIGINT and SIGTERM
+                for reply in self._replies:
+                    reply.end_if_streaming()
+
+
+def _session_owner(caller: Caller, scope: Scope) -> AuthenticatedUser:
+    """The SDK hides a legacy session from any request with another owner."""
+    token = AccessToken(token="", client_id=caller.person, subject=scope.path, scopes=[])
+    return AuthenticatedUser(token)

@@ -1,0 +1,58 @@
+"""What a handler needs to answer one MCP message, and what happens around every handler."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.shared.exceptions import MCPError
+from mcp_types import INTERNAL_ERROR, INVALID_PARAMS
+from pydantic import ValidationError
+
+from promptshelf.catalog.offer import Offer
+from promptshelf.errors import Gone, Invalid, NotFound, TooLarge, TooOften
+from promptshelf.failures import EXPECTED, explain
+from promptshelf.gateway.reply import Reply
+from promptshelf.upstream.replies import Json
+from promptshelf.visit import Visit
+
+log = logging.getLogger(__name__)
+
+Context = ServerRequestContext[Any, Any]
+
+CALLERS_MISTAKES = (NotFound, Gone, Invalid, TooLarge)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    visit: Visit
+    offer: Offer
+    reply: Reply
+    # Fields of the result that go around the SDK's models, which drop what they do not know.
+    verbatim: Json = field(default_factory=dict)
+
+
+def exchange_of(context: Context) -> Exchange:
+    assert context.request is not None
+    exchange: Exchange = context.request.state.exchange
+    return exchange
+
+
+async def add_verbatim(ctx: Context, call_next: CallNext) -> HandlerResult:
+    result = await call_next(ctx)
+    return result | exchange_of(ctx).verbatim if isinstance(result, dict) else result
+
+
+async def explain_failures(ctx: Context, call_next: CallNext) -> HandlerResult:
+    try:
+        return await call_next(ctx)
+    except (MCPError, ValidationError):
+        raise
+    except Exception as error:
+        failure = explain(error)
+        if not isinstance(error, EXPECTED):
+            log.exception("The gateway failed to answer %s", ctx.method)
+        if isinstance(error, TooOften):
+            exchange_of(ctx).reply.refusal = failure
+        code = INVALID_PARAMS if isinstance(error, CALLERS_MISTAKES) else INTERNAL_ERROR
+        raise MCPError(code, failure.message) from error

@@ -1,0 +1,70 @@
+"""Answers `prompts/list` from the catalog."""
+
+from anyio.to_thread import run_sync
+from mcp_types import ListPromptsResult, PaginatedRequestParams
+
+from promptshelf.catalog import identity
+from promptshelf.catalog.descriptor import title_of
+from promptshelf.catalog.offer import Scope
+from promptshelf.errors import Invalid
+from promptshelf.gateway.exchange import Context, Exchange, exchange_of
+from promptshelf.upstream.replies import Json
+
+PAGE_SIZE = 1000
+VIA_KEY = "promptshelf/via"  # the catalogs that a prompt has passed through
+
+
+async def list_prompts(
+    context: Context, params: PaginatedRequestParams | None
+) -> ListPromptsResult:
+    exchange = exchange_of(context)
+    after = _read_cursor(exchange.offer.scope, params.cursor if params else None)
+    exchange.verbatim["prompts"], cursor = await run_sync(_page, exchange, after)
+    return ListPromptsResult(prompts=[], next_cursor=cursor)
+
+
+def has_come_back(exchange: Exchange, descriptor: Json) -> bool:
+    """Two catalogs that list each other would otherwise pass it to and fro without end."""
+    return _catalog_id(exchange) in _via(descriptor)
+
+
+def _page(exchange: Exchange, after: str) -> tuple[list[Json], str | None]:
+    rows = exchange.offer.page(after, PAGE_SIZE + 1)
+    prompts = [
+        _as_offered(exchange, gateway_name, descriptor)
+        for gateway_name, descriptor in rows[:PAGE_SIZE]
+        if not has_come_back(exchange, descriptor)
+    ]
+    has_more = len(rows) > PAGE_SIZE
+    return prompts, _cursor(exchange.offer.scope, rows[PAGE_SIZE - 1][0]) if has_more else None
+
+
+def _as_offered(exchange: Exchange, gateway_name: str, descriptor: Json) -> Json:
+    via = [*_via(descriptor), _catalog_id(exchange)]
+    return descriptor | {
+        "name": exchange.offer.name_of(gateway_name, descriptor),
+        "title": title_of(descriptor),
+        "_meta": descriptor.get("_meta", {}) | {VIA_KEY: via},
+    }
+
+
+def _via(descriptor: Json) -> list[object]:
+    via = descriptor.get("_meta", {}).get(VIA_KEY)
+    return via if isinstance(via, list) else []
+
+
+def _catalog_id(exchange: Exchange) -> str:
+    return exchange.visit.core.catalog.gateway_version.rpartition("+")[2]
+
+
+def _cursor(scope: Scope, last_name: str) -> str:
+    return f"{last_name}.{identity.digest(scope.path, last_name)[:8]}"
+
+
+def _read_cursor(scope: Scope, cursor: str | None) -> str:
+    if not cursor:
+        return ""
+    last_name = cursor.rpartition(".")[0]
+    if cursor != _cursor(scope, last_name):
+        raise Invalid("This cursor did not come from this list; start again without one.")
+    return last_name

@@ -1,0 +1,79 @@
+"""Answers `prompts/get` and `completion/complete`, through the playground."""
+
+from dataclasses import replace
+
+from anyio.to_thread import run_sync
+from mcp.shared.exceptions import MCPError
+from mcp_types import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    CompleteRequestParams,
+    CompleteResult,
+    Completion,
+    GetPromptRequestParams,
+    GetPromptResult,
+    InputRequiredResult,
+    PromptReference,
+)
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.usage_counter import Event
+from promptshelf.errors import NotFound
+from promptshelf.gateway import content, questions
+from promptshelf.gateway.exchange import Context, exchange_of
+from promptshelf.playground.playground import Call, Question, Result
+from promptshelf.upstream.errors import Refused, UpstreamError
+
+
+async def get_prompt(
+    context: Context, params: GetPromptRequestParams
+) -> GetPromptResult | InputRequiredResult:
+    outcome = await render(context, params.name, params.arguments or {})
+    if isinstance(outcome, InputRequiredResult):
+        return outcome
+    exchange_of(context).verbatim["messages"] = outcome.messages
+    return GetPromptResult(description=outcome.description, messages=[])
+
+
+async def complete(context: Context, params: CompleteRequestParams) -> CompleteResult:
+    if not isinstance(params.ref, PromptReference):
+        raise NotFound("The gateway offers no resources.")
+    exchange, argument = exchange_of(context), params.argument
+    entry = await run_sync(exchange.offer.entry, params.ref.name)
+    others = (params.context and params.context.arguments) or {}
+    playground = exchange.visit.core.playground
+    found = await playground.complete(entry, argument.name, argument.value, others)
+    return CompleteResult(completion=Completion(values=found.values, has_more=found.has_more))
+
+
+async def render(
+    context: Context, name: str, arguments: dict[str, str]
+) -> Result | InputRequiredResult:
+    """A modern client gets a question as the result; a legacy one is asked during the call."""
+    entry = await run_sync(exchange_of(context).offer.entry, name)
+    call = Call(arguments, counts_as=Event.INVOCATION, client=_client_name(context))
+    is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+    if is_modern and (sent := context.params):
+        call = replace(call, state=sent.get("requestState"), responses=sent.get("inputResponses"))
+    while isinstance(outcome := await _attempt(context, entry, call), Question):
+        questions.check_can_answer(context, outcome)
+        if is_modern:
+            return questions.as_result(context, outcome)
+        call = replace(call, state=outcome.state, responses=await questions.ask(context, outcome))
+    return replace(outcome, messages=content.fitted(outcome.messages, context.protocol_version))
+
+
+async def _attempt(context: Context, entry: Entry, call: Call) -> Result | Question:
+    try:
+        return await exchange_of(context).visit.render(entry, call)
+    except UpstreamError as error:
+        # The server's other codes speak of our request to it, and would mislead the client.
+        is_bad_input = isinstance(error, Refused) and error.code == INVALID_PARAMS
+        code = INVALID_PARAMS if is_bad_input else INTERNAL_ERROR
+        raise MCPError(code, f"{entry.server.name}: {error}") from error
+
+
+def _client_name(context: Context) -> str:
+    introduction = context.session.client_params
+    return introduction.client_info.name if introduction else ""

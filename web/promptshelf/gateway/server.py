@@ -1,0 +1,46 @@
+"""The MCP server behind all of the gateway's addresses."""
+
+from typing import Any
+
+from mcp.server.caching import CacheHint
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
+from mcp_types import NotificationParams
+
+from promptshelf.gateway import listing, prompts, tools
+from promptshelf.gateway.exchange import add_verbatim, explain_failures
+from promptshelf.gateway.listeners import Listeners
+from promptshelf.playground.commands import GATEWAY_SERVER_NAME
+
+_INSTRUCTIONS = (
+    "The team's shared prompts. When a task looks like one that the team does often, "
+    "use search_prompts and suggest the matching prompt."
+)
+
+
+class GatewayServer(Server[Any]):
+    def __init__(self, version: str, listeners: Listeners) -> None:
+        super().__init__(
+            GATEWAY_SERVER_NAME,
+            version=version,
+            title="Promptshelf",
+            instructions=_INSTRUCTIONS,
+            cache_hints={
+                # A list depends on the caller's groups, and can change at any moment.
+                "prompts/list": CacheHint(ttl_ms=0, scope="private"),
+                "tools/list": CacheHint(ttl_ms=3_600_000, scope="private"),
+            },
+            on_list_prompts=listing.list_prompts,
+            on_get_prompt=prompts.get_prompt,
+            on_completion=prompts.complete,
+            on_list_tools=tools.list_tools,
+            on_call_tool=tools.call_tool,
+            on_subscriptions_listen=listeners.serve_subscription,
+        )
+        self.middleware = [explain_failures, add_verbatim]
+        self.add_notification_handler(
+            "notifications/initialized", NotificationParams, listeners.serve_session
+        )
+
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        return super().create_initialization_options(NotificationOptions(prompts_changed=True))

@@ -1,0 +1,113 @@
+"""Two tools, with which a model finds a prompt and uses it."""
+
+import json
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from mcp.shared.exceptions import MCPError
+from mcp_types import (
+    CallToolRequestParams,
+    CallToolResult,
+    InputRequiredResult,
+    ListToolsResult,
+    PaginatedRequestParams,
+    TextContent,
+    Tool,
+    ToolAnnotations,
+)
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.errors import NotFound
+from promptshelf.gateway import content, listing, prompts
+from promptshelf.gateway.exchange import CALLERS_MISTAKES, Context, Exchange, exchange_of
+from promptshelf.upstream.replies import Json
+
+_DESCRIPTION_LENGTH = 500
+
+
+def _spelled(value: object) -> object:
+    """Models write numbers and booleans bare, whatever the schema says."""
+    return json.dumps(value) if isinstance(value, int | float) else value
+
+
+class SearchPrompts(BaseModel):
+    query: str = Field(description="A few words about the task. Empty lists the most used prompts.")
+    limit: int = Field(10, ge=1, le=50)
+
+
+class GetPrompt(BaseModel):
+    name: str = Field(description="The prompt's name, as search_prompts gives it.")
+    arguments: dict[str, Annotated[str, BeforeValidator(_spelled)]] = Field(
+        {}, description="A value for each required argument, and for any optional one."
+    )
+
+
+async def list_tools(context: Context, params: PaginatedRequestParams | None) -> ListToolsResult:
+    search = Tool(
+        name="search_prompts",
+        title="Search prompts",
+        description="Finds the team's prompts for a task, best match first, with their arguments.",
+        input_schema=SearchPrompts.model_json_schema(),
+        annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False),
+    )
+    get = Tool(
+        name="get_prompt",
+        title="Get prompt",
+        description=(
+            "Fills in one of the team's prompts and returns its messages. "
+            "The server that publishes it may fetch data or run programs to do so."
+        ),
+        input_schema=GetPrompt.model_json_schema(),
+    )
+    return ListToolsResult(tools=[search, get])
+
+
+async def call_tool(
+    context: Context, params: CallToolRequestParams
+) -> CallToolResult | InputRequiredResult:
+    """A failure is a result, so that the model can read it and try again."""
+    if params.name not in ("search_prompts", "get_prompt"):
+        raise NotFound(f"There is no tool called {params.name}.")
+    try:
+        if params.name == "get_prompt":
+            return await _get(context, GetPrompt.model_validate(params.arguments or {}))
+        asked = SearchPrompts.model_validate(params.arguments or {})
+        return await run_sync(_search, exchange_of(context), asked)
+    except ValidationError as error:
+        first = error.errors()[0]
+        message = f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
+    except (*CALLERS_MISTAKES, MCPError) as error:
+        message = str(error)
+    return CallToolResult(content=[TextContent(text=message)], is_error=True)
+
+
+async def _get(context: Context, asked: GetPrompt) -> CallToolResult | InputRequiredResult:
+    outcome = await prompts.render(context, asked.name, asked.arguments)
+    if isinstance(outcome, InputRequiredResult):
+        return outcome
+    exchange_of(context).verbatim["content"] = content.as_tool_content(outcome.messages)
+    return CallToolResult(content=[])
+
+
+def _search(exchange: Exchange, asked: SearchPrompts) -> CallToolResult:
+    _, entries = exchange.offer.search(asked.query, asked.limit)
+    matches = [
+        _match(exchange, entry)
+        for entry in entries
+        if not listing.has_come_back(exchange, entry.prompt.descriptor)
+    ]
+    found = {"prompts": matches}
+    text = json.dumps(found, ensure_ascii=False)
+    return CallToolResult(content=[TextContent(text=text)], structured_content=found)
+
+
+def _match(exchange: Exchange, entry: Entry) -> Json:
+    return {
+        "name": exchange.offer.name_of(entry.prompt.gateway_name, entry.prompt.descriptor),
+        "title": entry.title,
+        "description": (entry.description or "")[:_DESCRIPTION_LENGTH],
+        "arguments": entry.prompt.descriptor["arguments"],
+        "server": entry.server.name,
+        "url": exchange.visit.base_url + entry.url,
+    }

@@ -39,7 +39,7 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape") return;
-  target.closest(".popover[open]")?.querySelector("summary").focus();
+  target.closest?.(".popover[open]")?.querySelector("summary").focus();
   closePopovers(null);
 });
 
@@ -51,10 +51,29 @@ document.addEventListener("htmx:error", ({ detail }) => {
   if (detail.error instanceof TypeError) toast("Promptshelf cannot be reached.", { failed: true });
 });
 
+// A refusal that comes before any page, such as for a body over the limit, is JSON.
+document.addEventListener("htmx:after:request", (event) => {
+  const { response, text } = event.detail.ctx;
+  if (response.status < 400 || response.headers.get("Content-Type") !== "application/json") return;
+  event.preventDefault();
+  toast(JSON.parse(text).detail, { failed: true });
+});
+
+// A form that its own answer replaces says where the keyboard goes next.
+document.addEventListener("htmx:before:swap", ({ target, detail: { ctx } }) => {
+  const next = ctx.response.status === 200 && target.dataset?.thenFocus;
+  if (next) document.addEventListener("htmx:after:swap", () => document.querySelector(next)?.focus(), { once: true });
+});
+
 const toasts = document.querySelector("#toast");
 let toastTimer;
 new MutationObserver(() => {
   clearTimeout(toastTimer);
   const shown = toasts.firstElementChild;
-  if (shown) toastTimer = setTimeout(() => toasts.replaceChildren(), shown.matches(".failed") ? 8000 : 3000);
+  if (!shown) return;
+  const readingTime = (shown.matches(".failed") ? 6000 : 2500) + 50 * shown.textContent.length;
+  toastTimer = setTimeout(() => toasts.replaceChildren(), readingTime);
 }).observe(toasts, { childList: true });
+
+// htmx would start on a timer; the pages' own scripts, which run next, need it now.
+htmx.process(document.body);

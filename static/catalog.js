@@ -1,6 +1,7 @@
 // The catalog's keys, and narrowing a long list of servers.
 
 const search = document.querySelector("#q");
+const results = document.querySelector("#results");
 
 function move(step) {
   const links = [...document.querySelectorAll(".row-title a")];
@@ -31,9 +32,19 @@ document.addEventListener("keydown", (event) => {
   action();
 });
 
-document.addEventListener("input", ({ target }) => {
-  if (!target.dataset.narrows) return;
-  for (const item of document.querySelector(target.dataset.narrows).children) {
-    item.hidden = !item.textContent.toLowerCase().includes(target.value.toLowerCase());
-  }
+// An arrow key pressed before the answer came means the first of the new rows.
+search.form.addEventListener("htmx:before:swap", () => {
+  if (!results.contains(document.activeElement)) return;
+  search.form.addEventListener("htmx:after:swap", () => move(1), { once: true });
 });
+
+function narrowServers() {
+  const wanted = document.querySelector("#narrow-servers")?.value.trim().toLowerCase() ?? "";
+  for (const item of document.querySelectorAll("#server-facets > [data-name]")) {
+    item.hidden = !item.dataset.name.toLowerCase().includes(wanted);
+  }
+}
+
+for (const type of ["input", "htmx:after:settle"]) document.querySelector("#facets").addEventListener(type, narrowServers);
+
+if (search.value !== search.defaultValue) htmx.trigger(search, "input"); // typed before this script arrived

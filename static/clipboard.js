@@ -19,7 +19,7 @@ function copyThroughEvent(text) {
 }
 
 /** Copies, shows that on the button, and counts it if the button says where. */
-export async function copy(text, button, confirmation = "Copied") {
+export async function copy(text, button, confirmation = button.dataset.confirmation) {
   try {
     if (navigator.clipboard) await navigator.clipboard.writeText(text).catch(() => copyThroughEvent(text));
     else copyThroughEvent(text);
@@ -27,7 +27,7 @@ export async function copy(text, button, confirmation = "Copied") {
     toast("The browser did not allow copying. Select the text and copy it yourself.", { failed: true });
     return;
   }
-  toast(confirmation);
+  toast(confirmation || "Copied");
   button.classList.add("copied");
   setTimeout(() => button.classList.remove("copied"), 1200);
   const { count, client } = button.dataset;

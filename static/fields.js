@@ -4,9 +4,10 @@ import { toast } from "./clipboard.js";
 
 const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
 
-export const fields = [...document.querySelectorAll("#arguments [data-argument]")];
+export const form = document.querySelector("#arguments");
+export const fields = [...form.querySelectorAll("[data-argument]")];
 
-const emptyBox = (field) => field.closest(".field").querySelector(".send-empty input");
+const emptyBox = (field) => field.closest(".argument").querySelector(".send-empty input");
 
 /** Name and value of each field that would be sent. */
 export function givenValues(among = fields) {
@@ -14,9 +15,21 @@ export function givenValues(among = fields) {
   return given.map((field) => [field.dataset.argument, field.value]);
 }
 
+/** Equal snapshots mean equal arguments. */
+export const snapshot = () => JSON.stringify(givenValues());
+
+/** Whether the form differs from how the server drew it. */
+export function isEdited() {
+  return fields.some((field) => field.value !== field.defaultValue || emptyBox(field)?.checked !== emptyBox(field)?.defaultChecked);
+}
+
+export function announceChange(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 export function fill(field, value) {
   field.value = value;
-  field.dispatchEvent(new Event("input", { bubbles: true }));
+  announceChange(field);
 }
 
 export function fillAll(values) {

@@ -54,7 +54,7 @@ export function suggestFor(field, url, { context, fill }) {
     list.replaceChildren(...values.map((value, n) => element("li", { id: `${list.id}-${n}`, role: "option" }, value)));
     more.hidden = !has_more;
     box.hidden = values.every((value) => value === field.value);
-    status.textContent = box.hidden ? "" : `${values.length} suggestions. Use the arrow keys to choose.`;
+    status.textContent = box.hidden ? "" : `Suggestions: ${values.length}. Use the arrow keys to choose.`;
   }
 
   async function load() {
@@ -65,8 +65,9 @@ export function suggestFor(field, url, { context, fill }) {
       const headers = { "Content-Type": "application/json" };
       const response = await fetch(url, { method: "POST", headers, body, signal: request.signal });
       if (response.ok) show(await response.json());
-    } catch {
-      // Suggestions are a nicety, and their failure must not disturb typing.
+      else close();
+    } catch (error) {
+      if (error.name !== "AbortError") close(); // quietly, so that typing is not disturbed
     }
   }
 
@@ -89,7 +90,7 @@ export function suggestFor(field, url, { context, fill }) {
   });
   field.form.addEventListener("submit", close);
   field.addEventListener("keydown", (event) => {
-    if (box.hidden || event.isComposing || event.ctrlKey || event.metaKey) return;
+    if (box.hidden || event.isComposing || event.ctrlKey || event.metaKey || event.shiftKey) return;
     const count = list.children.length;
     if (event.key === "ArrowDown") activate((active + 1) % count);
     else if (event.key === "ArrowUp") activate((Math.max(active, 0) + count - 1) % count);
@@ -100,4 +101,5 @@ export function suggestFor(field, url, { context, fill }) {
   });
   box.addEventListener("mousedown", (event) => event.preventDefault()); // the field keeps the focus
   list.addEventListener("click", ({ target }) => target.role === "option" && choose(target));
+  loadSoon(); // it may have had the focus before this script arrived
 }

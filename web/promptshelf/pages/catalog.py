@@ -16,7 +16,7 @@ from promptshelf.pages.rendering import (
     render,
     wants_fragment,
 )
-from promptshelf.playground.commands import Target
+from promptshelf.playground.commands import Command, Target
 from promptshelf.search import Sort
 from promptshelf.sources.usual_places import usual_config_files
 from promptshelf.store.tables import Server, Status
@@ -67,9 +67,9 @@ def show_catalog(
     page = browse.page(shelf, filters, number)
     client, via_gateway = chosen_client(request), prefers_gateway(request)
 
-    def command_of(entry: Entry) -> str | None:
+    def command_of(entry: Entry) -> Command | None:
         target = Target.of(entry, via_gateway=via_gateway)
-        return client.command(target).text if client.command else None
+        return client.command(target) if client.command else None
 
     context = {
         "page": page,
@@ -78,6 +78,7 @@ def show_catalog(
         "client": client,
         "command_of": command_of,
         "servers": _server_facets(visit, page, filters),
+        "facets_shown": FACETS_SHOWN,
         "facet_limit": None if every_facet else FACETS_SHOWN,
         "catalog_size": sum(shelf.servers[id].prompt_count for id in shelf.searchable),
         "connecting": sum(each.status == Status.CONNECTING for each in shelf.servers.values()),
@@ -111,6 +112,10 @@ def _server_facets(visit: Visit, page: browse.Page, filters: Filters) -> list[tu
 def _remember_in_history(visit: Visit, response: Response, url: str) -> None:
     """A search is one step of Back, however many keys it took."""
     headers = visit.request.headers
-    if headers.get("HX-Source") == "form#search":
-        was_searching = "q" in parse_qs(headers.get("HX-Current-URL", "").partition("?")[2])
-        response.headers["HX-Replace-Url" if was_searching else "HX-Push-Url"] = url
+    before = _parameters(headers.get("HX-Current-URL", ""))
+    if headers.get("HX-Source") == "form#search" and before != _parameters(url):
+        response.headers["HX-Replace-Url" if "q" in before else "HX-Push-Url"] = url
+
+
+def _parameters(url: str) -> dict[str, list[str]]:
+    return parse_qs(url.partition("#")[0].partition("?")[2])

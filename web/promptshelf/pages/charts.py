@@ -7,6 +7,8 @@ from datetime import date
 
 from promptshelf.catalog.usage_report import Totals
 
+_LABEL_WIDTH = 11  # percent of the plot, on a narrow screen
+
 
 @dataclass(frozen=True)
 class Bar:
@@ -18,13 +20,23 @@ class Bar:
     width: float
     uses_height: float
     errors_height: float
-    label: str  # the version that appeared on this day, if any
+    label: str  # the newest version that appeared on this day, if any
 
 
 @dataclass(frozen=True)
 class BarChart:
     bars: list[Bar]
     top: int
+
+    @property
+    def days_with_room_for_a_label(self) -> set[date]:
+        """Where labels would overlap, the newest stays."""
+        days, free_up_to = set(), 100.0
+        for bar in reversed(self.bars):
+            if bar.label and bar.x <= free_up_to:
+                days.add(bar.day)
+                free_up_to = bar.x - _LABEL_WIDTH
+        return days
 
 
 def sparkline(values: list[int], width: int = 64, height: int = 16) -> str:
@@ -53,4 +65,5 @@ def daily(days: Mapping[date, Totals], labels: Mapping[date, str]) -> BarChart:
 def _round_up(peak: int) -> int:
     """A round top whose half is a whole number too."""
     unit: int = 10 ** int(math.log10(max(peak, 1)))
-    return next(unit * step for step in (2, 4, 6, 8, 10) if unit * step >= peak)
+    tops = (unit * step for step in range(1, 11))
+    return next(top for top in tops if top >= peak and top % 2 == 0)

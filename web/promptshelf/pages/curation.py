@@ -56,7 +56,10 @@ def save_example(visit: Editor, id: str, form: Submitted) -> Response:
 def delete_example(visit: Editor, id: str, example_id: str) -> Response:
     entry = visit.shelf.entry(id)
     curation.delete_example(visit.shelf, entry, example_id)
-    return _show_examples(visit, entry, entry.url)
+    response = _show_examples(visit, entry, entry.url)
+    if example_id in visit.request.headers.get("HX-Current-URL", ""):
+        response.headers["HX-Replace-Url"] = entry.url  # or a reload would ask for it
+    return response
 
 
 def _show_labels(visit: Visit, entry: Entry) -> Response:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Query, Response
 
 from promptshelf.catalog import capture_plan, curation, diff, history
 from promptshelf.pages.prompt import render_tab
-from promptshelf.pages.rendering import PageNumber, redirect
+from promptshelf.pages.rendering import redirect
 from promptshelf.visit import Admin, Editor, Viewer
 
 router = APIRouter(prefix="/prompts/{id}")
@@ -23,12 +23,13 @@ def history_page(
     old: Annotated[int | None, Query(alias="from")] = None,
     new: Annotated[int | None, Query(alias="to")] = None,
     view: Literal["unified", "split"] = "unified",
-    page: PageNumber = 1,
+    page: Annotated[int | None, Query(ge=1, le=10**6)] = None,
 ) -> Response:
     shelf = visit.shelf
     entry = shelf.entry(id)
     shown = history.version(shelf, entry, entry.prompt.version if new is None else new)
     before = history.version(shelf, entry, max(shown.number - 1, 1) if old is None else old)
+    page = page or (entry.prompt.version - shown.number) // VERSIONS_PER_PAGE + 1
     return render_tab(
         visit,
         entry,

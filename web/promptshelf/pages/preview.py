@@ -15,7 +15,9 @@ from promptshelf.playground.playground import Result
 from promptshelf.upstream.replies import Json
 
 MARKDOWN_LENGTH = 50_000
+_LONG_TEXT = 8_000
 _MOST_HIGHLIGHTS = 200
+_NOUNS = {"resource": "binary resource", "resource_link": "resource link"}
 _PLACEHOLDER = re.compile(r"\{\{\s*[\w.-]{1,80}\s*\}\}")
 
 
@@ -66,8 +68,25 @@ class Message:
         return has_data or self.text is not None
 
     @property
+    def noun(self) -> str:
+        """What to call it when it has no text."""
+        return _NOUNS.get(self.kind, self.kind) if self.is_known else "unknown content"
+
+    @property
+    def size(self) -> int | None:
+        """In bytes, if the content is here and not only linked to."""
+        if self.text is not None:
+            return len(self.text.encode())
+        return self.binary.size if self.binary else None
+
+    @property
     def text(self) -> str | None:
         return text_of(self.content)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it would push the messages after it far out of sight."""
+        return len(self.text or "") > _LONG_TEXT
 
     @property
     def resource(self) -> Json:
@@ -114,11 +133,12 @@ class Preview:
         return -(-sum(len(text.encode()) for text in self._texts) // 4)
 
     @property
+    def has_text(self) -> bool:
+        return bool(self._texts)
+
+    @property
     def left_out_of_text(self) -> list[str]:
-        kinds = (
-            message.kind.replace("_", " ") for message in self.messages if message.text is None
-        )
-        return list(dict.fromkeys(kinds))
+        return list(dict.fromkeys(each.noun for each in self.messages if each.text is None))
 
     @property
     def unfilled(self) -> list[str]:

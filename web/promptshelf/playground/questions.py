@@ -108,13 +108,13 @@ def _value(field: Field, submitted: list[str]) -> object:
     if field.kind in ("choice", "choices") and not field.options.keys() >= set(submitted):
         raise Invalid(f"{field.label} takes only the choices that it offers.")
     if field.kind == "choices":
-        _check_range(field, len(submitted), "minItems", "maxItems", " choices")
+        _check_range(field, len(submitted), "minItems", "maxItems", "Choose {bound} for {label}.")
         return submitted
     if field.kind in ("integer", "number"):
         number = _number(field, submitted[0])
-        _check_range(field, number, "minimum", "maximum")
+        _check_range(field, number, "minimum", "maximum", "{label} must be {bound}.")
         return number
-    _check_range(field, len(submitted[0]), "minLength", "maxLength", " characters")
+    _check_range(field, len(submitted[0]), "minLength", "maxLength", "{label} takes {bound} characters.")
     return submitted[0]
 
 
@@ -129,12 +129,12 @@ def _number(field: Field, text: str) -> float:
     raise Invalid(f"{field.label} must be a {'whole ' * (field.kind == 'integer')}number.")
 
 
-def _check_range(field: Field, amount: float, low: str, high: str, unit: str = "") -> None:
+def _check_range(field: Field, amount: float, low: str, high: str, complaint: str) -> None:
     least, most = field.schema.get(low), field.schema.get(high)
     if isinstance(least, int | float) and amount < least:
-        raise Invalid(f"{field.label} must be at least {least}{unit}.")
+        raise Invalid(complaint.format(label=field.label, bound=f"at least {least}"))
     if isinstance(most, int | float) and amount > most:
-        raise Invalid(f"{field.label} must be at most {most}{unit}.")
+        raise Invalid(complaint.format(label=field.label, bound=f"at most {most}"))
 
 
 def _as_dict(value: object) -> Json:

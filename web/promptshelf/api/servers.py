@@ -4,7 +4,9 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from promptshelf.api.server_changes import NewServer, ServerEdit
 from promptshelf.api.shapes import Items, Limit, Offset, api_router
+from promptshelf.catalog import server_editing
 from promptshelf.store import tables
 from promptshelf.visit import Admin, Viewer
 
@@ -18,6 +20,7 @@ class Server(BaseModel):
     prompt_count: int
     error: str | None
     warnings: list[str]
+    groups: list[str]
     transport: str
     protocol_version: str | None
     refreshed_at: datetime | None
@@ -31,6 +34,7 @@ class Server(BaseModel):
             prompt_count=server.prompt_count,
             error=server.error,
             warnings=[*server.rejections, *server.all_warnings],
+            groups=server.groups,
             transport=server.transport or server.setup["transport"],
             protocol_version=server.protocol_version or None,
             refreshed_at=server.refreshed_at,
@@ -49,9 +53,29 @@ async def list_servers(visit: Viewer, limit: Limit = 1000, offset: Offset = 0) -
     return Items(total=len(servers), items=[Server.of(s) for s in servers[offset : offset + limit]])
 
 
+@router.post("", status_code=201)
+async def add_server(visit: Admin, body: NewServer) -> Server:
+    """Answers at once, while the server is still connecting. A name in use is 409."""
+    return Server.of(await server_editing.add(visit.core.catalog, body.draft))
+
+
 @router.get("/{id}")
 async def get_server(visit: Viewer, id: str) -> Server:
     return Server.of(visit.shelf.server(id))
+
+
+@router.patch("/{id}")
+async def edit_server(visit: Admin, id: str, body: ServerEdit) -> Server:
+    """A server from the operator's files is 409."""
+    catalog, server = visit.core.catalog, visit.shelf.server(id)
+    draft = body.applied_to(await server_editing.masked_draft(catalog, server))
+    return Server.of(await server_editing.edit(catalog, server, draft))
+
+
+@router.delete("/{id}", status_code=204)
+async def remove_server(visit: Admin, id: str) -> None:
+    """Deletes its credentials. Its history stays, for when the name is added again."""
+    await server_editing.remove(visit.core.catalog, visit.shelf.server(id))
 
 
 @router.post("/{id}/refresh")

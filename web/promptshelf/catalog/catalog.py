@@ -37,7 +37,7 @@ class Catalog:
         # The same on every replica, and on no other catalog.
         self.gateway_version = f"{__version__}+{db.shared_value('catalog')[:12]}"
         replica = Replica(db, self.mirror, secrets.token_hex(8), self.gateway_version, capture)
-        self.roster = Roster(replica, pace, sources)
+        self.roster = Roster(replica, pace, sources, vault)
         self._troubles: dict[Job, str] = {}
 
     @property
@@ -67,7 +67,10 @@ class Catalog:
             await self.roster.stop()
 
     async def _follow_database(self) -> None:
-        for server_id in await run_sync(self.mirror.outdated):
+        outdated = await run_sync(self.mirror.outdated)
+        if not all(map(self.roster.runs, outdated)):
+            await self.roster.reconcile()  # so that a server added elsewhere works once it shows
+        for server_id in outdated:
             await run_sync(self.mirror.catch_up, server_id)
 
     async def _flush_usage(self) -> None:

@@ -1,4 +1,4 @@
-"""Keeps one Refresher running for each server that is configured."""
+"""Keeps one Refresher running for each server that is configured or was added."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from contextlib import suppress
 from anyio.to_thread import run_sync
 
 from promptshelf.catalog import identity, servers
+from promptshelf.catalog.added_servers import AddedServers
+from promptshelf.catalog.oauth_records import OAuthRecords
 from promptshelf.catalog.recorder import Tally
 from promptshelf.catalog.refresh import Replica
 from promptshelf.catalog.refresher import Pace, Refresher
@@ -15,15 +17,21 @@ from promptshelf.sources.current import Sources
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Server
+from promptshelf.store.vault import Vault
+from promptshelf.upstream.authorization import Authorization
 from promptshelf.upstream.errors import TimedOut, UpstreamError
 
 
 class Roster:
-    def __init__(self, replica: Replica, pace: Pace, sources: Sources) -> None:
+    def __init__(self, replica: Replica, pace: Pace, sources: Sources, vault: Vault) -> None:
+        self.added = AddedServers(replica.db, vault)
         self._replica, self._db = replica, replica.db
         self._pace = pace
         self._sources = sources
-        self._specs: list[ServerSpec] | None = None
+        self._vault = vault
+        self._specs: list[ServerSpec] | None = None  # as last applied in full
+        self._has_started = False
+        self._authorizations: dict[str, Authorization | None] = {}
         self._refreshers: dict[str, Refresher] = {}
         self._lock = asyncio.Lock()
 
@@ -31,6 +39,16 @@ class Roster:
         if refresher := self._refreshers.get(server.id):
             return refresher
         raise UpstreamError(server.error or f"The server {server.name} is switched off.")
+
+    def runs(self, server_id: str) -> bool:
+        return server_id in self._refreshers
+
+    def authorization(self, server: Server) -> Authorization | None:
+        """None unless the server could use OAuth."""
+        return self._authorizations.get(server.id)
+
+    def oauth_records(self, server_id: str) -> OAuthRecords:
+        return OAuthRecords(self._db, self._vault, server_id)
 
     async def refresh(self, server: Server) -> Tally:
         try:
@@ -50,6 +68,7 @@ class Roster:
             # SQLite means one machine, so any lease is from a process that has ended.
             await run_sync(servers.release_leases, self._db, None)
         await self.reconcile()
+        self._has_started = True
 
     async def stop(self) -> None:
         await asyncio.gather(*(refresher.stop() for refresher in self._refreshers.values()))
@@ -62,15 +81,17 @@ class Roster:
             specs = await run_sync(self._read_specs)
             if specs == self._specs:
                 return
+            self._specs = None
             runnable = {identity.server_id(s.name): s for s in specs if s.enabled and not s.problem}
             outdated = [
                 id for id, each in self._refreshers.items() if each.spec != runnable.get(id)
             ]
-            await asyncio.gather(*(self._refreshers.pop(id).stop() for id in outdated))
+            await asyncio.gather(*(self._dismiss(id) for id in outdated))
             new = {id: spec for id, spec in runnable.items() if id not in self._refreshers}
             leased = await run_sync(self._register, specs, set(new))
             for id, spec in new.items():
-                self._refreshers[id] = Refresher(self._replica, self._pace, spec, auth=None)
+                auth = self._authorizations[id] = Authorization.of(spec, self.oauth_records(id))
+                self._refreshers[id] = Refresher(self._replica, self._pace, spec, auth)
                 self._refreshers[id].set_lease(id in leased)
             self._specs = specs
 
@@ -83,9 +104,15 @@ class Roster:
     async def tidy(self) -> None:
         await asyncio.gather(*(refresher.tidy() for refresher in self._refreshers.values()))
 
+    async def _dismiss(self, server_id: str) -> None:
+        del self._authorizations[server_id]
+        await self._refreshers.pop(server_id).stop()
+
     def _read_specs(self) -> list[ServerSpec]:
         self._sources.reload()
-        return self._sources.specs
+        declared = self._sources.specs
+        taken = {spec.name for spec in declared}
+        return declared + [spec for spec in self.added.specs() if spec.name not in taken]
 
     def _register(self, specs: list[ServerSpec], new_ids: set[str]) -> set[str]:
         servers.register(self._db, specs, self._replica.capture)
@@ -93,7 +120,7 @@ class Roster:
         servers.mark_connecting(self._db, leased)
         mirror = self._replica.mirror
         mirror.introduce()
-        if self._specs is not None:  # at start-up, indexing is left to the background
+        if self._has_started:  # at start-up, indexing is left to the background
             for server_id in mirror.outdated():
                 mirror.catch_up(server_id)
         return leased

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import func, or_, update
+from sqlalchemy import ColumnElement, func, or_, update
 from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from promptshelf.catalog import identity
 from promptshelf.errors import Conflict
@@ -14,9 +15,12 @@ from promptshelf.sources.spec import CaptureMode, ServerSpec
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Server, Status
+from promptshelf.upstream.addresses import AddedSpec
 from promptshelf.upstream.replies import Json
 
 LEASE = timedelta(seconds=15)
+
+T = TypeVar("T")
 
 
 class LeaseLost(Conflict):
@@ -35,7 +39,7 @@ def register(db: Database, specs: Iterable[ServerSpec], default_capture: Capture
         for id in sorted(wanted.keys() - set(session.exec(select(Server.id)))):
             blank = Server(id=id, name=wanted[id].name, configured=False).model_dump()
             session.exec(db.insert(Server).values(blank).on_conflict_do_nothing())
-        for server in session.exec(select(Server).order_by(Server.id).with_for_update()).all():
+        for server in session.exec(_in_order(select(Server))).all():
             spec = wanted.get(server.id)
             values = _settings(server, spec, default_capture) if spec else {"configured": False}
             if any(getattr(server, name) != value for name, value in values.items()):
@@ -65,6 +69,7 @@ def _setup(spec: ServerSpec) -> Json:
     return {
         "transport": safe.transport,
         "origin": safe.origin,
+        "added": isinstance(spec, AddedSpec),
         "command": safe.command,
         "args": list(safe.args),
         "env": list(safe.env),
@@ -112,7 +117,7 @@ def renew_leases(db: Database, server_ids: Collection[str], holder: str) -> set[
     available = or_(col(Server.lease_holder) == holder, col(Server.lease_ends_at) <= now())
     statement = (
         update(Server)
-        .where(col(Server.id).in_(server_ids), available)
+        .where(_locking(col(Server.id).in_(server_ids), available))
         .values(lease_holder=holder, lease_ends_at=now() + LEASE)
     )
     with db.write() as session:
@@ -129,12 +134,21 @@ def take_lease_and_restart(db: Database, server_id: str, holder: str) -> int:
 
 def release_leases(db: Database, holder: str | None) -> None:
     """Ends one replica's leases or, without a holder, everyone's."""
-    statement = update(Server).values(lease_holder="", lease_ends_at=now())
+    held = _locking(col(Server.lease_holder) == holder) if holder else _locking()
     with db.write() as session:
-        session.exec(statement.where(col(Server.lease_holder) == holder) if holder else statement)
+        session.exec(update(Server).where(held).values(lease_holder="", lease_ends_at=now()))
 
 
 def mark_connecting(db: Database, server_ids: Collection[str]) -> None:
-    statement = update(Server).where(col(Server.id).in_(server_ids))
+    statement = update(Server).where(_locking(col(Server.id).in_(server_ids)))
     with db.write() as session:
         session.exec(statement.values(status=Status.CONNECTING, stamp=Server.stamp + 1))
+
+
+def _locking(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return col(Server.id).in_(_in_order(select(Server.id).where(*conditions)).correlate(None))
+
+
+def _in_order(query: SelectOfScalar[T]) -> SelectOfScalar[T]:
+    """Locks rows in one order, and not against foreign keys, so that replicas cannot deadlock."""
+    return query.order_by(Server.id).with_for_update(key_share=True)

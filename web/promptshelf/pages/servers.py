@@ -8,11 +8,14 @@ from fastapi import APIRouter, Response
 from promptshelf.catalog import capture_plan
 from promptshelf.catalog.icons import find_icon
 from promptshelf.check.stored import stored_findings
+from promptshelf.pages import server_form, server_oauth
 from promptshelf.pages.rendering import redirect, render, wants_fragment
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.visit import Admin, Viewer
 
 router = APIRouter(prefix="/servers")
+router.include_router(server_form.router)  # first, so that "new" is not taken for an id
+router.include_router(server_oauth.router)
 
 FINDINGS_SHOWN = 200
 
@@ -31,6 +34,9 @@ def server_page(visit: Viewer, id: str) -> Response:
         return render(visit, "servers/_capture.html", **context)
     findings = stored_findings(visit.shelf, server, FINDINGS_SHOWN + 1)
     context |= {"findings": findings[:FINDINGS_SHOWN], "has_more": len(findings) > FINDINGS_SHOWN}
+    authorization = visit.core.catalog.roster.authorization(server)
+    has_records = authorization and authorization.records.exist()
+    context |= {"authorization": authorization, "has_records": has_records}
     return render(visit, "servers/server.html", **context)
 
 

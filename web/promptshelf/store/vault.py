@@ -7,10 +7,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from cryptography.fernet import Fernet, InvalidToken
 
 from promptshelf.errors import Unavailable
+
+
+class WrongKey(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(
+            "Its stored credentials were encrypted with another key: set "
+            "PROMPTSHELF_SECRET_KEY to that key, or enter them again."
+        )
 
 
 class Vault:
@@ -25,18 +34,25 @@ class Vault:
         try:
             return self._cipher.decrypt(sealed).decode()
         except InvalidToken as error:
-            raise Unavailable(
-                "Its stored credentials were encrypted with another key: set "
-                "PROMPTSHELF_SECRET_KEY to that key, or enter them again."
-            ) from error
+            raise WrongKey from error
 
     @cached_property
     def _cipher(self) -> Fernet:
-        return Fernet(base64.urlsafe_b64encode(hashlib.sha256(self._key().encode()).digest()))
+        try:
+            key = self._key().encode(errors="surrogateescape")
+        except OSError as error:
+            raise Unavailable(
+                f"The key file cannot be used ({error.strerror}): set PROMPTSHELF_SECRET_KEY."
+            ) from error
+        return Fernet(base64.urlsafe_b64encode(hashlib.sha256(key).digest()))
 
 
 def key_from_file(path: Path) -> str:
-    with suppress(FileExistsError):
-        path.touch(mode=0o600, exist_ok=False)
-        path.write_text(secrets.token_urlsafe(32))
-    return path.read_text().strip()
+    if not path.exists():
+        # Linked once it is whole, so that processes that start together read the same key.
+        with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+            print(secrets.token_urlsafe(32), file=draft, flush=True)
+            path.hardlink_to(draft.name)
+    if key := path.read_text("utf-8-sig", errors="surrogateescape").strip():
+        return key
+    raise Unavailable(f"The key file {path} is empty: restore it, or delete it for a new key.")

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from email.utils import mktime_tz, parsedate_tz
 
 import httpx2
-from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.shared._per_request_error import PerRequestError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp_types import PARSE_ERROR
@@ -32,7 +31,7 @@ from promptshelf.upstream.errors import (
 TURNED_AWAY = frozenset({401, 429, 502, 503, 504})
 MAX_RETRY_AFTER_SECONDS = 86_400
 
-_NEEDS_AUTH = "The server needs an OAuth authorization (HTTP 401)."
+NEEDS_AUTH = "The server needs an OAuth authorization (HTTP 401)."
 _EXPIRED = "The server no longer knows this session."
 
 
@@ -56,14 +55,13 @@ def explain(error: BaseException) -> UpstreamError:
             return error
         case RequestFailed():
             return error.error
-        case AuthorizationRequiredError():
-            failure = NeedsAuth(_NEEDS_AUTH)
-            failure.__cause__ = error
-            return failure
-        case OAuthError():
-            return UpstreamError(f"Authorization failed: {error}")
         case MCPError():
             return _protocol_error(error)
+        case PerRequestError():
+            from promptshelf.upstream.oauth import explain_oauth  # which is loaded only on demand
+
+            if failure := explain_oauth(error):
+                return failure
         case httpx2.RequestError():
             return network_error(error)
         case httpx2.HTTPStatusError():
@@ -137,7 +135,7 @@ def status_error(response: httpx2.Response, body: bytes, spec: ServerSpec) -> Up
     has_credentials = any(name.lower() == "authorization" for name in spec.headers)
     challenge = response.headers.get("www-authenticate", "").lower()
     if status == 401 and "bearer" in challenge and not has_credentials:
-        return NeedsAuth(_NEEDS_AUTH)
+        return NeedsAuth(NEEDS_AUTH)
     is_reply = response.request.method == "POST" and "mcp.sse_transport" not in (
         response.request.extensions
     )

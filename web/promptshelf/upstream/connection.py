@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ import httpx2
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream import questions, results
+from promptshelf.upstream.authorization import Authorization
 from promptshelf.upstream.dialer import Dialer
 from promptshelf.upstream.errors import Refused, SessionExpired, TimedOut, UpstreamError
 from promptshelf.upstream.link import Link
@@ -40,6 +42,7 @@ class Connection:
         auth: httpx2.Auth | None = None,
     ) -> None:
         self._spec = spec
+        self._tokens = auth.recent_tokens if isinstance(auth, Authorization) else ()
         self._on_change = on_change
         self._calls = 0
         self._listings = 0
@@ -167,7 +170,8 @@ class Connection:
         try:
             yield
         except UpstreamError as error:
-            message = redact(str(error), self._spec)[:MAX_MESSAGE_CHARACTERS]
+            spec = replace(self._spec, expanded=self._spec.expanded.union(self._tokens))
+            message = redact(str(error), spec)[:MAX_MESSAGE_CHARACTERS]
             error.args = (message.encode(errors="replace").decode(),)
             raise
 

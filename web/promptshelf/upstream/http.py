@@ -13,6 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream import wire
+from promptshelf.upstream.addresses import NO_LINK_LOCAL, AddedSpec
 from promptshelf.upstream.causes import RequestFailed, network_error, status_error
 from promptshelf.upstream.errors import Disconnected, HttpError, UpstreamError
 
@@ -78,6 +79,7 @@ class _Client(httpx2.AsyncClient):
         super().__init__(
             headers={name.encode(): value.encode() for name, value in spec.headers.items()},
             auth=auth,
+            event_hooks=NO_LINK_LOCAL if isinstance(spec, AddedSpec) else None,
             verify=ssl_context(),
             timeout=httpx2.Timeout(timeout, read=None),  # streams may be quiet for hours
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),

@@ -12,6 +12,7 @@ from xml.parsers import expat
 import filetype
 import httpx2
 
+from promptshelf.upstream.addresses import NO_LINK_LOCAL
 from promptshelf.upstream.causes import network_error
 from promptshelf.upstream.errors import TimedOut, UpstreamError
 from promptshelf.upstream.http import read_at_most, ssl_context
@@ -97,9 +98,10 @@ async def _fetch(src: str, server_url: str | None) -> bytes:
     try:
         url, server = httpx2.URL(src), httpx2.URL(server_url or "")
         _check_origin(url, server)
+        context = await asyncio.to_thread(ssl_context)
         async with (
             asyncio.timeout(FETCH_SECONDS),
-            httpx2.AsyncClient(verify=await asyncio.to_thread(ssl_context), timeout=None) as client,
+            httpx2.AsyncClient(verify=context, timeout=None, event_hooks=NO_LINK_LOCAL) as client,
         ):
             return await _follow(client, url, server)
     except (httpx2.InvalidURL, UnicodeError):

@@ -1,0 +1,75 @@
+"""Keeps requests away from link-local addresses, where a cloud machine gets its credentials."""
+
+import socket
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from typing import Any
+
+import anyio
+import httpx2
+
+from promptshelf.sources.spec import ServerSpec
+
+_LOOKUP_SECONDS = 5
+# Mapped, compatible, translated and NAT64 addresses, whose last 32 bits are an IPv4 address.
+_AROUND_IPV4 = [
+    IPv6Network(f"{prefix}/96") for prefix in ("::ffff:0:0", "::", "::ffff:0:0:0", "64:ff9b::")
+]
+
+
+@dataclass(frozen=True)
+class AddedSpec(ServerSpec):
+    """A server from the browser or the API. The operator's own files may name any address."""
+
+
+class LinkLocal(httpx2.ConnectError):
+    """A failure to connect, which every user of an HTTP client already handles."""
+
+    def __init__(self, request: httpx2.Request | None = None) -> None:
+        super().__init__("link-local addresses are refused", request=request)
+
+
+def is_link_local(host: str) -> bool:
+    """False for a name, which `leads_to_link_local` looks up."""
+    host = host.rstrip(".")
+    try:
+        # inet_aton reads the decimal, octal, hex and short forms, as the resolver does.
+        address = ip_address(host if ":" in host else socket.inet_aton(host))
+    except (OSError, ValueError):
+        return False
+    if isinstance(address, IPv6Address) and any(address in each for each in _AROUND_IPV4):
+        address = IPv4Address(address.packed[-4:])
+    return address.is_link_local
+
+
+async def leads_to_link_local(url: httpx2.URL) -> bool:
+    host = url.raw_host.decode()
+    return is_link_local(host) or any(map(is_link_local, await _look_up(host)))
+
+
+async def _look_up(host: str) -> list[str]:
+    try:
+        with anyio.fail_after(_LOOKUP_SECONDS):
+            return [found[4][0] for found in await anyio.getaddrinfo(host, None)]
+    except (OSError, UnicodeError):  # the attempt to connect will say so
+        return []
+
+
+async def _check_request(request: httpx2.Request) -> None:
+    if await leads_to_link_local(request.url):
+        raise LinkLocal(request)
+    request.extensions["trace"] = _check_peer
+
+
+async def _check_peer(event: str, details: dict[str, Any]) -> None:
+    """A name can resolve differently the second time, so look again before a byte is sent."""
+    if event == "connection.connect_tcp.complete":
+        stream = details["return_value"]
+        if is_link_local(stream.get_extra_info("server_addr")[0]):
+            await stream.aclose()
+            raise LinkLocal
+
+
+# For an HTTP client's `event_hooks`, which also run for each redirect.
+NO_LINK_LOCAL: dict[str, list[Callable[..., Awaitable[None]]]] = {"request": [_check_request]}

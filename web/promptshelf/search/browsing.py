@@ -7,24 +7,24 @@ from itertools import chain
 
 from promptshelf.search.model import Query
 from promptshelf.search.ranking import Uses
-from promptshelf.search.snapshot import Entry, Shelf
+from promptshelf.search.snapshot import Card, Drawer
 
 _LEADERS_PER_SERVER = 10
 
 
-class Listing:
-    """The prompts on some shelves that pass a query's filters. Every order is lazy."""
+class Lineup:
+    """The prompts on some drawers that pass a query's filters. Every order is lazy."""
 
-    def __init__(self, shelves: Mapping[str, Shelf], query: Query, uses: Uses) -> None:
+    def __init__(self, drawers: Mapping[str, Drawer], query: Query, uses: Uses) -> None:
         self._query = query
         self._uses = uses
         self._lists = {
-            server_id: entries
-            for server_id, shelf in shelves.items()
-            if query.server_id in (None, server_id) and (entries := shelf.having(query.tag))
+            server_id: cards
+            for server_id, drawer in drawers.items()
+            if query.server_id in (None, server_id) and (cards := drawer.having(query.tag))
         }
 
-    def for_discovery(self) -> Iterator[Entry]:
+    def for_discovery(self) -> Iterator[Card]:
         """Starred, then most used, then the servers in turns, each with its newest."""
         seen: set[str] = set()
         starred = self._listed(self._uses.snapshot.find(self._query.starred))
@@ -33,47 +33,47 @@ class Listing:
         servers = sorted(self._lists, key=lambda server_id: self._lists[server_id][0])
         yield from _in_turns(_unseen(self._queue(server_id), seen) for server_id in servers)
 
-    def by_use(self) -> Iterator[Entry]:
+    def by_use(self) -> Iterator[Card]:
         return _unseen(chain(self._listed(self._uses.ranked), self.by_change()), set())
 
-    def by_change(self) -> Iterator[Entry]:
+    def by_change(self) -> Iterator[Card]:
         yield from heapq.merge(*self._lists.values())
 
-    def _queue(self, server_id: str) -> Iterator[Entry]:
+    def _queue(self, server_id: str) -> Iterator[Card]:
         return chain(self._listed(self._uses.by_server.get(server_id, ())), self._lists[server_id])
 
-    def _listed(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+    def _listed(self, cards: Iterable[Card]) -> Iterator[Card]:
         tag, only = self._query.tag, self._query.only
         return (
-            entry
-            for entry in entries
-            if entry.server_id in self._lists
-            and (tag is None or tag in entry.tags)
-            and (only is None or entry.id in only)
+            card
+            for card in cards
+            if card.server_id in self._lists
+            and (tag is None or tag in card.tags)
+            and (only is None or card.id in only)
         )
 
 
-def _leaders(used: Iterable[Entry]) -> Iterator[Entry]:
+def _leaders(used: Iterable[Card]) -> Iterator[Card]:
     """One busy server must not fill the first page; its other prompts wait for their turns."""
     taken: Counter[str] = Counter()
-    for entry in used:
-        taken[entry.server_id] += 1
-        if taken[entry.server_id] <= _LEADERS_PER_SERVER:
-            yield entry
+    for card in used:
+        taken[card.server_id] += 1
+        if taken[card.server_id] <= _LEADERS_PER_SERVER:
+            yield card
 
 
-def _unseen(entries: Iterable[Entry], seen: set[str]) -> Iterator[Entry]:
-    for entry in entries:
-        if entry.id not in seen:
-            seen.add(entry.id)
-            yield entry
+def _unseen(cards: Iterable[Card], seen: set[str]) -> Iterator[Card]:
+    for card in cards:
+        if card.id not in seen:
+            seen.add(card.id)
+            yield card
 
 
-def _in_turns(queues: Iterable[Iterator[Entry]]) -> Iterator[Entry]:
+def _in_turns(queues: Iterable[Iterator[Card]]) -> Iterator[Card]:
     while queues:
         unfinished = []
         for queue in queues:
-            if entry := next(queue, None):
+            if card := next(queue, None):
                 unfinished.append(queue)
-                yield entry
+                yield card
         queues = unfinished

@@ -8,7 +8,7 @@ from tantivy import Query as Clause
 
 from promptshelf.search import schema
 from promptshelf.search.model import Query
-from promptshelf.search.snapshot import Shelf, Snapshot
+from promptshelf.search.snapshot import Drawer, Snapshot
 
 _MOST_TAGS = 50
 _CACHED_AUDIENCES = 32
@@ -24,21 +24,21 @@ class Facets(NamedTuple):
         return self.servers.get(query.server_id, 0)
 
 
-def of_shelves(snapshot: Snapshot, shelves: Mapping[str, Shelf], query: Query) -> Facets:
+def of_drawers(snapshot: Snapshot, drawers: Mapping[str, Drawer], query: Query) -> Facets:
     servers = {
-        id: count for id, shelf in shelves.items() if (count := len(shelf.having(query.tag)))
+        id: count for id, drawer in drawers.items() if (count := len(drawer.having(query.tag)))
     }
     if query.server_id is not None:
         return Facets(
-            servers, _tags({id: shelves[id] for id in shelves.keys() & {query.server_id}})
+            servers, _tags({id: drawers[id] for id in drawers.keys() & {query.server_id}})
         )
     if query.only is not None:
-        return Facets(servers, _tags(shelves))
+        return Facets(servers, _tags(drawers))
     cache = snapshot.tag_counts
     if (tags := cache.get(query.visible)) is None:
         if len(cache) >= _CACHED_AUDIENCES:
             cache.clear()
-        tags = cache[query.visible] = _tags(shelves)
+        tags = cache[query.visible] = _tags(drawers)
     return Facets(servers, dict(tags))
 
 
@@ -64,11 +64,11 @@ def _aggregate(snapshot: Snapshot, match: Clause, *fields: str) -> list[dict[str
     ]
 
 
-def _tags(shelves: Mapping[str, Shelf]) -> dict[str, int]:
+def _tags(drawers: Mapping[str, Drawer]) -> dict[str, int]:
     counts: Counter[str] = Counter()
-    for shelf in shelves.values():
-        for tag, entries in shelf.tagged.items():
-            counts[tag] += len(entries)
+    for drawer in drawers.values():
+        for tag, cards in drawer.tagged.items():
+            counts[tag] += len(cards)
     return _most_frequent(counts)
 
 

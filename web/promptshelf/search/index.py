@@ -6,12 +6,12 @@ from itertools import islice
 from tantivy import Query as Clause
 
 from promptshelf.search import facets, ranking, schema, similarity
-from promptshelf.search.browsing import Listing
+from promptshelf.search.browsing import Lineup
 from promptshelf.search.highlight import Highlighter
 from promptshelf.search.model import MAX_QUERY_LENGTH, Document, Query, QueryTooLong, Results
 from promptshelf.search.plan import Plan, Planner
 from promptshelf.search.ranking import Uses
-from promptshelf.search.snapshot import Entry, Shelf, Snapshot, among, shelve
+from promptshelf.search.snapshot import Card, Drawer, Snapshot, among, file_by_server
 from promptshelf.search.writing import Writer
 
 
@@ -54,11 +54,11 @@ def _find(uses: Uses, query: Query) -> Results:
     ids = []
     if query.offset < (end := min(query.end, total)):
         ranked = _ranked(uses, query, plan, scope + _filters(snapshot, query), end)
-        ids = [entry.id for entry in ranked[query.offset :]]
+        ids = [card.id for card in ranked[query.offset :]]
     return Results(ids, total, *counts, plan.correction, plan.partial, plan.highlighter)
 
 
-def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], count: int) -> list[Entry]:
+def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], count: int) -> list[Card]:
     matches = schema.narrowed(plan.match, filters)
     match query.sort:
         case "best":
@@ -74,24 +74,24 @@ def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], count: 
 
 def _browse(uses: Uses, query: Query) -> Results:
     snapshot = uses.snapshot
-    shelves = snapshot.shelves if query.only is None else shelve(snapshot.find(query.only))
-    shelves = {id: shelf for id, shelf in shelves.items() if id in query.visible}
-    counts = facets.of_shelves(snapshot, shelves, query)
+    drawers = snapshot.drawers if query.only is None else file_by_server(snapshot.find(query.only))
+    drawers = {id: drawer for id, drawer in drawers.items() if id in query.visible}
+    counts = facets.of_drawers(snapshot, drawers, query)
     total = counts.total(query)
     ids = []
     if query.offset < (end := min(query.end, total)):
-        ids = [entry.id for entry in islice(_listed(uses, query, shelves, end), query.offset, end)]
+        ids = [card.id for card in islice(_listed(uses, query, drawers, end), query.offset, end)]
     return Results(ids, total, *counts, None, False, Highlighter())
 
 
-def _listed(uses: Uses, query: Query, shelves: Mapping[str, Shelf], count: int) -> Iterable[Entry]:
+def _listed(uses: Uses, query: Query, drawers: Mapping[str, Drawer], count: int) -> Iterable[Card]:
     match query.sort:
         case "best":
-            return Listing(shelves, query, uses).for_discovery()
+            return Lineup(drawers, query, uses).for_discovery()
         case "used":
-            return Listing(shelves, query, uses).by_use()
+            return Lineup(drawers, query, uses).by_use()
         case "changed":
-            return Listing(shelves, query, uses).by_change()
+            return Lineup(drawers, query, uses).by_change()
         case "name":  # only tantivy holds the titles
             snapshot = uses.snapshot
             filters = _scope(snapshot, query) + _filters(snapshot, query)

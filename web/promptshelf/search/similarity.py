@@ -72,7 +72,7 @@ def similar(
     points = {word: _POINTS * rarity / best for word, rarity in rarities.items()}
     clause = _alike(document, fields, points).and_must_not_match(among([document.id]))
     hits = ranking.by_score(snapshot, schema.narrowed(clause, visibility), limit)
-    return [entry.id for score, entry in hits[:limit] if score >= _POINTS * _LEAST_SHARE]
+    return [card.id for score, card in hits[:limit] if score >= _POINTS * _LEAST_SHARE]
 
 
 def _alike(document: Document, fields: dict[Word, str], points: dict[Word, float]) -> Clause:

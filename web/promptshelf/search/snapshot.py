@@ -11,8 +11,8 @@ from tantivy import Query as Clause
 from promptshelf.search import schema
 
 
-class Entry(NamedTuple):
-    """All that Python keeps of a prompt. Entries sort newest first."""
+class Card(NamedTuple):
+    """All that Python keeps of a prompt. Cards sort newest first."""
 
     age: int
     id: str
@@ -20,25 +20,25 @@ class Entry(NamedTuple):
     tags: tuple[str, ...]
 
 
-class Shelf:
+class Drawer:
     """The prompts of one server, newest first."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.entries = sorted(entries)
-        self.tagged: dict[str, list[Entry]] = {}
-        for entry in self.entries:
-            for tag in entry.tags:
-                self.tagged.setdefault(tag, []).append(entry)
+    def __init__(self, cards: Iterable[Card]) -> None:
+        self.cards = sorted(cards)
+        self.tagged: dict[str, list[Card]] = {}
+        for card in self.cards:
+            for tag in card.tags:
+                self.tagged.setdefault(tag, []).append(card)
 
-    def having(self, tag: str | None) -> list[Entry]:
-        return self.entries if tag is None else self.tagged.get(tag, [])
+    def having(self, tag: str | None) -> list[Card]:
+        return self.cards if tag is None else self.tagged.get(tag, [])
 
 
-def shelve(entries: Iterable[Entry]) -> dict[str, Shelf]:
+def file_by_server(cards: Iterable[Card]) -> dict[str, Drawer]:
     by_server = defaultdict(list)
-    for entry in entries:
-        by_server[entry.server_id].append(entry)
-    return {server_id: Shelf(group) for server_id, group in by_server.items()}
+    for card in cards:
+        by_server[card.server_id].append(card)
+    return {server_id: Drawer(group) for server_id, group in by_server.items()}
 
 
 class Labels:
@@ -62,21 +62,21 @@ class Labels:
 class Snapshot:
     searcher: tantivy.Searcher
     labels: Labels
-    entries: dict[int, Entry] = field(default_factory=dict)  # by the hash of the id
-    shelves: Mapping[str, Shelf] = field(default_factory=dict)
+    cards: dict[int, Card] = field(default_factory=dict)  # by the hash of the id
+    drawers: Mapping[str, Drawer] = field(default_factory=dict)
     tag_counts: dict[frozenset[str], dict[str, int]] = field(default_factory=dict)  # a cache
 
-    def find(self, ids: Iterable[str]) -> list[Entry]:
-        return [entry for id in ids if (entry := self.entries.get(hash(id)))]
+    def find(self, ids: Iterable[str]) -> list[Card]:
+        return [card for id in ids if (card := self.cards.get(hash(id)))]
 
     def visibility(self, visible: frozenset[str]) -> list[Clause]:
         """The filters that hide every other server; none when nothing is hidden."""
-        hidden = self.shelves.keys() - visible
+        hidden = self.drawers.keys() - visible
         if not hidden:
             return []
-        if len(hidden) < len(self.shelves) / 2:
+        if len(hidden) < len(self.drawers) / 2:
             return [Clause.all_query().and_must_not_match(self._labelled("server", hidden))]
-        return [self._labelled("server", self.shelves.keys() & visible)]
+        return [self._labelled("server", self.drawers.keys() & visible)]
 
     def label_filter(self, field: str, name: str | None) -> list[Clause]:
         return [] if name is None else [self._labelled(field, [name])]
@@ -88,10 +88,10 @@ class Snapshot:
         result: Any = self.searcher.search(clause, 1, order_by_field="age")
         return int(result.count)  # missing from tantivy's type stubs
 
-    def hits(self, clause: Clause, limit: int, **order: Any) -> list[tuple[Any, Entry]]:
+    def hits(self, clause: Clause, limit: int, **order: Any) -> list[tuple[Any, Card]]:
         hits = self.searcher.search(clause, limit, count=False, **order).hits
         prompts: list[Any] = self.searcher.fast_field_values("prompt", [hit[1] for hit in hits])
-        return [(hit[0], self.entries[prompt]) for hit, prompt in zip(hits, prompts, strict=True)]
+        return [(hit[0], self.cards[prompt]) for hit, prompt in zip(hits, prompts, strict=True)]
 
     def terms_from(self, prefix: str) -> list[str]:
         """Includes the terms of hidden and deleted prompts, so never show one unchecked."""

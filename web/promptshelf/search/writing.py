@@ -13,7 +13,7 @@ from promptshelf.search.keys import document_keys
 from promptshelf.search.memory import release_freed_memory
 from promptshelf.search.model import Document
 from promptshelf.search.schema import EVERYWHERE, SCHEMA, TOKENIZER
-from promptshelf.search.snapshot import Entry, Labels, Shelf, Snapshot, shelve
+from promptshelf.search.snapshot import Card, Drawer, Labels, Snapshot, file_by_server
 from promptshelf.search.text import ANALYZER, fold, searchable
 
 _BUFFER_BYTES = 32_000_000  # at tantivy's minimum, every 1,200 prompts make a segment to merge
@@ -49,11 +49,11 @@ class Writer:
         self, writer: tantivy.IndexWriter, documents: Iterable[Document], removed: Iterable[str]
     ) -> None:
         before = self.snapshot
-        entries = before.entries.copy()
+        cards = before.cards.copy()
         touched: set[int] = set()
 
         def drop(prompt: int) -> None:
-            if entries.pop(prompt, None):
+            if cards.pop(prompt, None):
                 writer.delete_documents_by_term("prompt", prompt)
                 touched.add(prompt)
 
@@ -61,14 +61,14 @@ class Writer:
             drop(hash(id))
         for document in documents:
             drop(prompt := hash(document.id))
-            entries[prompt] = entry = _entry(document)
-            writer.add_document(_fields(document, entry, before.labels))
+            cards[prompt] = card = _card(document)
+            writer.add_document(_fields(document, card, before.labels))
             touched.add(prompt)
         if touched:
-            shelves = _reshelve(before, entries, touched)
+            drawers = _refile(before, cards, touched)
             writer.commit()
             self._index.reload()
-            self.snapshot = Snapshot(self._index.searcher(), before.labels, entries, shelves)
+            self.snapshot = Snapshot(self._index.searcher(), before.labels, cards, drawers)
 
     def _settle(self) -> None:
         """Frees the writer's threads and buffers, and moves searches to the merged segments.
@@ -84,24 +84,24 @@ class Writer:
         release_freed_memory()
 
 
-def _reshelve(before: Snapshot, entries: dict[int, Entry], touched: set[int]) -> dict[str, Shelf]:
-    fresh = [entries[prompt] for prompt in touched if prompt in entries]
-    stale = [before.entries[prompt] for prompt in touched if prompt in before.entries]
-    shelves = dict(before.shelves)
-    for server_id in {entry.server_id for entry in fresh + stale} & shelves.keys():
-        fresh += (each for each in shelves.pop(server_id).entries if hash(each.id) not in touched)
-    return shelves | shelve(fresh)
+def _refile(before: Snapshot, cards: dict[int, Card], touched: set[int]) -> dict[str, Drawer]:
+    fresh = [cards[prompt] for prompt in touched if prompt in cards]
+    stale = [before.cards[prompt] for prompt in touched if prompt in before.cards]
+    drawers = dict(before.drawers)
+    for server_id in {card.server_id for card in fresh + stale} & drawers.keys():
+        fresh += (each for each in drawers.pop(server_id).cards if hash(each.id) not in touched)
+    return drawers | file_by_server(fresh)
 
 
-def _entry(document: Document) -> Entry:
+def _card(document: Document) -> Card:
     # One import gives thousands of prompts the same time; the low bits tell them apart.
     milliseconds = round(document.changed_at * 1000)
     age = (-milliseconds << _TIE_BITS) + crc32(document.id.encode()) % (1 << _TIE_BITS)
     tags = tuple(map(sys.intern, dict.fromkeys(document.tags)))
-    return Entry(age, document.id, sys.intern(document.server_id), tags)
+    return Card(age, document.id, sys.intern(document.server_id), tags)
 
 
-def _fields(document: Document, entry: Entry, labels: Labels) -> tantivy.Document:
+def _fields(document: Document, card: Card, labels: Labels) -> tantivy.Document:
     title = document.title or document.name
     texts = {
         "title": searchable(title),
@@ -116,12 +116,12 @@ def _fields(document: Document, entry: Entry, labels: Labels) -> tantivy.Documen
         fields.add_text(field, text)
     fields.add_text(EVERYWHERE, " ".join([*texts.values(), searchable(document.text)]))
     fields.add_integer("prompt", hash(document.id))
-    fields.add_integer("server", labels.add(entry.server_id))
-    for tag in entry.tags:
+    fields.add_integer("server", labels.add(card.server_id))
+    for tag in card.tags:
         fields.add_integer("tag", labels.add(tag))
     for key in document_keys(document):
         fields.add_integer("key", key)
-    fields.add_integer("age", entry.age)
+    fields.add_integer("age", card.age)
     fields.add_integer("text_length", len(document.text))
     fields.add_float("nudge", ranking.nudge(len(texts["title"].split()), document.id))
     fields.add_text("alphabetical", f"{fold(title[:200])}\0{document.id}")

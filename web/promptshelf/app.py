@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 
 from promptshelf import ASSETS, __version__, api, pages
@@ -45,24 +46,29 @@ def create_app(settings: Settings) -> FastAPI:
         title="Promptshelf",
         version=__version__,
         lifespan=lifespan,
-        max_body_size=MAX_BODY_BYTES,
         openapi_url=None,  # served by the API, to those who may use it
         exception_handlers=dict.fromkeys((*EXPECTED, Exception), _answer_failure),
     )
     app.state.core = core
-    app.add_middleware(
-        SessionMiddleware,  # holds a guest's id, or an OpenID sign-in that is under way
-        secret_key=db.shared_value("session"),
-        session_cookie="promptshelf_session",
-        max_age=_YEAR,
-        https_only=settings.is_behind_https,
-    )
-    app.add_middleware(Guard, settings)
+    _add_middleware(app, settings, db.shared_value("session"))
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router, include_in_schema=router in api.ROUTERS)
     app.router.routes += gateway.routes
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
     return app
+
+
+def _add_middleware(app: FastAPI, settings: Settings, session_key: str) -> None:
+    app.add_middleware(
+        SessionMiddleware,  # holds a guest's id, or an OpenID sign-in that is under way
+        secret_key=session_key,
+        session_cookie="promptshelf_session",
+        max_age=_YEAR,
+        https_only=settings.is_behind_https,
+    )
+    # For chunked bodies. Inside Guard, whose refusal it would otherwise replace with its own.
+    app.add_middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)
+    app.add_middleware(Guard, settings)
 
 
 async def _answer_failure(request: Request, error: Exception) -> Response:

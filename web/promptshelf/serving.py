@@ -56,7 +56,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _explain_signing_in(settings: Settings) -> None:
     where = "with the same --database" if settings.database else "in this folder"
     print(
-        f"Nobody can sign in yet. Run this {where}, and sign in with what it prints:\n"
+        f"Nobody can sign in yet. Create a token {where}, and sign in with it:\n"
         "  promptshelf token create admin --role admin\n"
         "Or set up OpenID Connect with --oidc-issuer, or admit viewers with --anonymous.",
         file=sys.stderr,

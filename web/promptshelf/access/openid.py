@@ -65,7 +65,11 @@ class Provider:
                 "This sign-in has expired, or began in another browser; start again."
             ) from error
         except AuthlibBaseError as error:
-            raise Unidentified(f"Signing in at the provider failed ({error}).") from error
+            # Anyone can put a description into a link to the callback, so the page omits it.
+            log.warning("Signing in at the OpenID provider failed: %.300r", str(error))
+            raise Unidentified(
+                f"Signing in at the provider failed: {error.error!s:.40}."
+            ) from error
         except (httpx2.HTTPError, ValueError, RuntimeError) as error:
             # The last two are how Authlib reports a reply that is not JSON, or lacks an endpoint.
             log.warning("The OpenID provider cannot be used: %s", type(error).__name__)

@@ -1,0 +1,125 @@
+"""Chromium, and a real OpenID provider."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from promptshelf.access import tokens
+from support.app import free_port
+from support.browser import chromium
+from support.programs import ROOT, node_package, program
+
+ACCOUNTS = {
+    "editor": {"name": "An Editor", "groups": ["finance"], "realm_access": {"roles": ["writers"]}},
+    "viewer": {"name": "A Viewer", "realm_access": {"roles": ["staff"]}},
+    "contractor": {"name": "A Contractor"},
+}
+
+
+@pytest.fixture(scope="module")
+def app(start_shared, tmp_path_factory):
+    node_package("oidc-provider")
+    port = free_port()
+    setup = {"redirectUris": [f"http://127.0.0.1:{port}/sign-in/callback"], "accounts": ACCOUNTS}
+    command = [program("node"), ROOT / "tests/node/openid-provider.mjs", json.dumps(setup)]
+    folder = tmp_path_factory.mktemp("prompts")
+    (folder / "greet.md").write_text("Say hello to {{whom}}.")
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as provider:
+        yield start_shared(
+            port=port,
+            prompts=[folder],
+            public_url=None,
+            oidc_issuer=next(line for line in provider.stdout if line.startswith("http")).strip(),
+            oidc_client_id="promptshelf",
+            oidc_client_secret="client-secret",
+            oidc_roles_claim="realm_access.roles",
+            oidc_editors="writers",
+            oidc_viewers="staff",
+        )
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, app):
+    with browser.new_context(base_url=app.url) as context:
+        yield context.new_page()
+
+
+def sign_in_at_provider(page, login):
+    page.get_by_role("link", name="single sign-on").click()
+    page.locator("[name=login]").fill(login)
+    assert "#" not in page.url
+    page.get_by_role("button", name="Sign in").click()
+
+
+def test_a_person_signs_in_with_the_role_and_groups_in_their_claims_then_out(page, app):
+    page.goto("/changes?breaking=1")
+
+    sign_in_at_provider(page, "editor")
+
+    expect(page).to_have_url(f"{app.url}/changes?breaking=1")
+    page.get_by_label("Signed in as An Editor").click()
+    expect(page.locator("#account")).to_contain_text("An Editor editor In finance")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    assert page.goto("/").status == 401
+
+
+@pytest.mark.parametrize("way", ["provider", "token"])
+def test_a_shared_link_keeps_its_values_through_sign_in_and_sends_them_nowhere(page, app, way):
+    addresses = []
+    page.on("request", lambda request: addresses.append(request.url.partition("#")[0]))
+    page.goto(f"{app.admin.prompt('greet')['url']}#whom=Everyone")
+
+    if way == "provider":
+        sign_in_at_provider(page, "viewer")
+    else:
+        page.get_by_label("API token").fill(app.token())
+        page.keyboard.press("Enter")
+
+    expect(page.locator("[name='arg.whom']")).to_have_value("Everyone")
+    assert not [address for address in addresses if "Everyone" in address]
+
+
+@pytest.mark.parametrize(
+    ("login", "cause"), [("contractor", "has no role"), ("stranger", "access_denied")]
+)
+def test_someone_who_is_not_let_in_is_told_why(page, login, cause):
+    page.goto("/")
+
+    sign_in_at_provider(page, login)
+
+    expect(page.get_by_role("alert")).to_contain_text(cause)
+    assert page.goto("/").status == 401
+
+
+def test_a_callback_that_this_browser_did_not_start_is_refused(app):
+    response = app.http.get("/sign-in/callback?code=a&state=b")
+
+    assert response.status_code == 401
+    assert "start again" in response.text
+
+
+def test_a_person_creates_their_own_token_while_connecting_an_editor(page, app):
+    page.goto("/connect")
+    sign_in_at_provider(page, "editor")
+
+    page.get_by_label("Name of the token").fill("laptop")
+    page.get_by_role("button", name="Create token").click()
+
+    secret = page.locator("#new-token").inner_text()
+    expect(page).to_have_url(re.compile("/connect$"))
+    caller = tokens.holder_of(app.db, tokens.Kind.API, secret)
+    assert (caller.name, caller.role) == ("An Editor / laptop", "viewer")
+    assert caller.groups == {"finance"}
+    page.reload()
+    assert secret not in page.content()

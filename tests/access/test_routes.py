@@ -1,0 +1,80 @@
+"""Walks every route. A new one fails here until it has an identity and its role is stated."""
+
+import re
+
+import pytest
+
+from promptshelf.access.caller import Role
+
+OPEN = r"(GET|HEAD) /healthz|(GET|POST) /sign-in|GET /sign-in/(openid|callback)|POST /sign-out"
+
+# The first match decides.
+ROLES = (
+    (r"\w+ /tokens.*", Role.ADMIN),
+    (r"(POST|PUT|PATCH|DELETE) (/api/v1)?/servers.*", Role.ADMIN),
+    (r"GET /servers/(new|{id}/edit|{id}/oauth/.*)", Role.ADMIN),
+    (r"POST /prompts/{id}/capture", Role.ADMIN),
+    (r"POST /collections.*", Role.EDITOR),
+    (r"POST /prompts/{id}/(tags|collections|examples.*|versions/{number}/note)", Role.EDITOR),
+    (r"POST /prompts/{id}(/star|/commands|/copies)?", Role.VIEWER),
+    (r"POST /api/v1/prompts/{id}/(render|complete)", Role.VIEWER),
+    (r"POST /account/tokens.*", Role.VIEWER),
+    (r"\w+ /mcp.*", Role.VIEWER),
+    (r"(GET|HEAD) .*", Role.VIEWER),
+)
+
+
+def role_for(method, path):
+    roles = [role for pattern, role in ROLES if re.fullmatch(pattern, f"{method} {path}")]
+    assert roles, f"State which role may {method} {path}"
+    return roles[0]
+
+
+def statuses(app, client):
+    guarded = [route for route in app.routes() if not re.fullmatch(OPEN, " ".join(route))]
+    assert ("POST", "/api/v1/prompts/{id}/render") in guarded
+    return {
+        (method, path): client.http.request(method, app.address(path)).status_code
+        for method, path in guarded
+    }
+
+
+def test_every_route_needs_an_identity(shared):
+    for client in (shared, shared.as_token("made-up")):
+        answers = statuses(shared, client)
+        assert answers == dict.fromkeys(answers, 401)
+
+
+@pytest.mark.parametrize("role", Role)
+def test_each_role_is_refused_exactly_the_routes_above_it(shared, role):
+    answers = statuses(shared, shared.holder(role))
+
+    refused = {route for route, status in answers.items() if status == 403}
+    assert refused == {route for route in answers if not role.includes(role_for(*route))}
+    assert not {route for route, status in answers.items() if status == 401 or status >= 500}
+
+
+def test_a_guest_is_a_viewer_who_cannot_create_tokens(start_shared):
+    app = start_shared(anonymous=True)
+
+    answers = statuses(app, app)
+
+    refused = {route for route, status in answers.items() if status in (401, 403)}
+    above = {route for route in answers if role_for(*route) != Role.VIEWER}
+    assert refused == above | {("POST", "/account/tokens")}
+
+
+def test_health_static_files_and_sign_in_are_open(shared):
+    for path in ("/healthz", "/static/app.css", "/sign-in"):
+        assert shared.http.get(path).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "path", ["/api/v1/prompts", "/mcp", "/metrics", "/openapi.json", "/changes.atom", "/usage.csv"]
+)
+def test_a_program_without_an_identity_is_told_what_to_send(shared, path):
+    response = shared.http.get(path)
+
+    assert "Bearer" in response.json()["detail"]
+    scheme = response.headers["WWW-Authenticate"].split()[0]
+    assert scheme == ("Basic" if path == "/changes.atom" else "Bearer")

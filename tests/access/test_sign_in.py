@@ -1,0 +1,148 @@
+import socket
+
+import pytest
+
+from promptshelf.access import tokens
+from promptshelf.access.claims import caller_from
+from promptshelf.access.gate import SIGN_IN_COOKIE
+from promptshelf.cli.options import read_settings
+from promptshelf.errors import Forbidden, Invalid
+from support.app import Client
+
+PERSON = {"iss": "https://id.test", "sub": "42"}
+
+
+def test_a_browser_is_asked_to_sign_in_and_then_goes_where_it_was_going(shared):
+    browser = Client(shared.url)
+
+    asked = browser.http.get("/?q=a%20b&sort=name")
+    assert asked.status_code == 401
+    action = "/sign-in?next=%2F%3Fq%3Da%2520b%26sort%3Dname"
+    assert f'action="{action}"' in asked.text
+    admitted = browser.http.post(action, data={"token": f" {shared.token()}\r\n"})
+
+    assert admitted.headers["Location"] == "/?q=a%20b&sort=name"
+    assert "Signed in as viewer token" in browser.http.get("/").text
+
+
+def test_a_form_sent_too_late_leads_back_to_its_page(shared):
+    response = shared.http.post("/collections", headers={"Referer": f"{shared.url}/collections"})
+
+    assert 'action="/sign-in?next=%2Fcollections"' in response.text
+
+
+@pytest.mark.parametrize(
+    "destination", ["https://other.test", "//other.test", "/\\other.test", "/\t/other.test", ""]
+)
+def test_sign_in_never_leads_to_another_site(shared, destination):
+    response = Client(shared.url).http.post(
+        "/sign-in", params={"next": destination}, data={"token": shared.token()}
+    )
+
+    assert response.headers["Location"] == "/"
+
+
+def test_a_wrong_token_is_explained_and_not_repeated(shared):
+    response = shared.http.post("/sign-in", data={"token": "made-up"})
+
+    assert response.status_code == 401
+    assert "unknown, revoked or expired" in response.text
+    assert "made-up" not in response.text
+
+
+def test_signing_out_ends_the_sign_in_but_not_the_token(shared):
+    token = shared.token()
+    browser = shared.signed_in(token)
+    copy = Client(shared.url, cookies={SIGN_IN_COOKIE: browser.http.cookies[SIGN_IN_COOKIE]})
+    assert copy.servers()
+
+    browser.http.post("/sign-out")
+
+    assert copy.http.get("/").status_code == 401
+    assert shared.as_token(token).servers()
+
+
+def test_any_replica_honours_a_sign_in_and_its_revocation(shared, start_shared):
+    replica = start_shared(database=shared.core.settings.database, secret_key="another")
+    cookies = shared.signed_in(tokens.create_token(shared.db, "roaming", "viewer")).http.cookies
+    browser = Client(replica.url, cookies=cookies)
+    assert browser.servers()
+
+    tokens.revoke(shared.db, "roaming")
+
+    assert browser.http.get("/").status_code == 401
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_cookies_are_kept_from_scripts_other_sites_and_plain_http(start_shared, scheme):
+    app = start_shared(public_url=f"{scheme}://shelf.test", anonymous=True)
+
+    for response in (app.http.get("/"), app.http.post("/sign-in", data={"token": app.token()})):
+        flags = set(response.headers["Set-Cookie"].lower().split("; "))
+        assert flags >= {"httponly", "samesite=lax"}
+        assert ("secure" in flags) == (scheme == "https")
+
+
+def test_guests_keep_their_own_stars(start_shared):
+    app = start_shared(anonymous=True)
+    one, other = Client(app.url), Client(app.url)
+    url = one.prompts()[0]["url"]
+
+    one.http.post(f"{url}/star", data={"starred": "true"})
+
+    assert url in one.http.get("/?starred=1").text
+    assert url not in other.http.get("/?starred=1").text
+
+
+def test_a_provider_that_is_down_is_explained_and_tokens_still_work(start_shared):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        issuer = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
+        app = start_shared(public_url=None, oidc_issuer=issuer, oidc_client_id="promptshelf")
+
+        response = app.http.get("/sign-in/openid")
+
+    assert response.status_code == 503
+    assert f"provider at {issuer} is not answering" in response.text
+    assert app.http.get("/").status_code == 401
+    assert app.signed_in(app.token()).servers()
+
+
+@pytest.mark.parametrize(
+    ("path", "claims"),
+    [
+        ("roles", {"roles": ["other", "editor"]}),
+        ("roles", {"roles": "editor"}),
+        ("roles", {"roles": {"editor": {"org": "1"}}}),
+        ("realm_access.roles", {"realm_access": {"roles": ["editor"]}}),
+        ("https://shelf.test/roles", {"https://shelf.test/roles": ["editor"]}),
+        ("access.shelf.test.roles", {"access": {"shelf.test": {"roles": ["editor"]}}}),
+    ],
+)
+def test_claims_are_read_in_the_shapes_that_providers_send(path, claims):
+    settings = read_settings(oidc_roles_claim=path, oidc_groups_claim=path)
+
+    caller = caller_from(PERSON | claims, settings)
+
+    assert caller.role == "editor"
+    assert "editor" in caller.groups
+
+
+def test_the_highest_role_wins_and_viewers_can_be_limited(monkeypatch):
+    monkeypatch.setenv("PROMPTSHELF_OIDC_ADMINS", "platform, site reliability")
+    settings = read_settings(oidc_viewers="staff")
+
+    def role(*values):
+        return caller_from(PERSON | {"roles": list(values)}, settings).role
+
+    assert role("staff", "editor", "site reliability") == "admin"
+    assert role("staff") == "viewer"
+    assert caller_from(PERSON, read_settings()).role == "viewer"
+    with pytest.raises(Forbidden):
+        role("admin")
+
+
+@pytest.mark.parametrize("half", [{"oidc_issuer": "https://id.test"}, {"oidc_client_id": "shelf"}])
+def test_half_an_openid_setup_is_refused(half):
+    with pytest.raises(Invalid, match="both an issuer and a client id"):
+        read_settings(**half)

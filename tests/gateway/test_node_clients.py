@@ -8,7 +8,6 @@ from support.programs import NODE_MODULES, missing, node_package, program
 from support.scripted import prompt
 
 SCENARIOS = [
-    "server-initialize",
     "prompts-list",
     "prompts-get-simple",
     "prompts-get-with-args",

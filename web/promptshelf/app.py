@@ -51,9 +51,9 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.core = core
     _add_middleware(app, settings, db.shared_value("session"))
+    app.router.routes += gateway.routes
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router, include_in_schema=router in api.ROUTERS)
-    app.router.routes += gateway.routes
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
     return app
 

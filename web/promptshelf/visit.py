@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from anyio.to_thread import run_sync
 from fastapi import Depends, Request
 from prometheus_client import Histogram
 
@@ -46,7 +45,7 @@ class Visit:
         return self.core.base_url(self.request)
 
     async def entry(self, prompt_id: str) -> Entry:
-        return await run_sync(self.shelf.entry, prompt_id)
+        return await self.shelf.fetch(prompt_id)
 
     async def render(self, entry: Entry, call: Call) -> Result | Question:
         self.core.gate.count_render(self.caller, self.request)

@@ -1,5 +1,5 @@
 """The JSON door."""
 
-from promptshelf.api import operations, prompts, servers
+from promptshelf.api import metrics, operations, prompts, servers
 
-ROUTERS = (prompts.router, servers.router, operations.router)
+ROUTERS = (prompts.router, servers.router, operations.router, metrics.router)

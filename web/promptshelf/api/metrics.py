@@ -5,18 +5,13 @@ from collections.abc import Iterator
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
-from sqlalchemy import func
-from sqlmodel import select
 
+from promptshelf.catalog import usage_report
 from promptshelf.catalog.usage_counter import Event
-from promptshelf.store.tables import Status, Usage
+from promptshelf.store.tables import Status
 from promptshelf.visit import Viewer, Visit
 
-router = APIRouter()
-
-_USAGE_TOTALS = select(Usage.server_id, Usage.event, func.sum(Usage.count)).group_by(
-    Usage.server_id, Usage.event
-)
+router = APIRouter(include_in_schema=False)
 
 
 @router.get("/metrics")
@@ -29,6 +24,7 @@ class _Figures:
 
     def __init__(self, visit: Visit) -> None:
         self._core = visit.core
+        self._shelf = visit.shelf
         self._servers = visit.shelf.servers_by_name
 
     def collect(self) -> Iterator[Metric]:
@@ -54,14 +50,13 @@ class _Figures:
         yield from (statuses, prompts, refreshed)
 
     def _usage(self) -> Metric:
-        with self._core.catalog.db.read() as session:
-            totals = {(id, event): count for id, event, count in session.exec(_USAGE_TOTALS)}
+        totals = usage_report.per_server(self._shelf)
         usage = CounterMetricFamily(
             "promptshelf_usage", "Events, over all replicas.", labels=["server", "event"]
         )
         for server in self._servers:
             for event in Event:
-                usage.add_metric([server.name, event], totals.get((server.id, event), 0))
+                usage.add_metric([server.name, event], totals[server.id].events[event])
         return usage
 
     def _render_times(self) -> Iterator[Metric]:

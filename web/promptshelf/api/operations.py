@@ -4,11 +4,9 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
-from promptshelf.api import metrics
 from promptshelf.visit import Viewer, core_of
 
 router = APIRouter(include_in_schema=False)
-router.include_router(metrics.router)
 
 
 @router.api_route("/healthz", methods=["GET", "HEAD"])

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, false, func, true, update
 from sqlmodel import col, select
 
+from promptshelf.catalog import servers
 from promptshelf.catalog.capture import Subject
 from promptshelf.catalog.listing import with_current_version
 from promptshelf.store.database import Database
@@ -66,7 +67,9 @@ _AFRESH = {"capture_wanted": True, "capture_state": CaptureState.UNTRIED, "captu
 
 def _update(db: Database, which: ColumnElement[bool], **values: Any) -> None:
     with db.write() as session:
-        session.exec(update(Prompt).where(which).values(values))
+        if server_id := session.exec(select(Prompt.server_id).where(which).limit(1)).first():
+            servers.change(session, server_id)  # so that replicas forget these prompts as they were
+            session.exec(update(Prompt).where(which).values(values))
 
 
 def _in_plan(server_id: str, mode: str) -> ColumnElement[bool]:

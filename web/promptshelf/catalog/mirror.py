@@ -9,6 +9,7 @@ from sqlalchemy import and_, select
 from sqlmodel import Session, col
 
 from promptshelf.catalog.descriptor import tags_of, title_of
+from promptshelf.catalog.entry import Entry
 from promptshelf.search import Document, SearchIndex
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Prompt, Server, Status, Version
@@ -26,6 +27,8 @@ class Mirror:
         self._db = db
         self.index = SearchIndex()
         self.servers: dict[str, Server] = {}  # replaced whole, so readers need no lock
+        # Prompts that were looked up lately. Each holds only until its server's row is replaced.
+        self.recent: dict[str, Entry] = {}
         self._stamps: dict[str, int] = {}
         self._revisions: dict[str, int] = {}
         self._lock = threading.Lock()

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from anyio.to_thread import run_sync
 from sqlalchemy import ColumnElement, func
 from sqlmodel import col, select
 
@@ -71,13 +72,13 @@ class Offer:
         with self.shelf.db.read() as session:
             return session.exec(query.limit(size)).all()
 
-    def entry(self, name: str) -> Entry:
+    async def entry(self, name: str) -> Entry:
         with suppress(NotFound):
             if self.scope.server_id:
-                entry = self.shelf.entry(identity.prompt_id(self.scope.server_id, name))
+                entry = await self.shelf.fetch(identity.prompt_id(self.scope.server_id, name))
             else:
-                entry = self.shelf.entry_by_gateway_name(name)
-            if self._holds(entry):
+                entry = await self.shelf.fetch_by_gateway_name(name)
+            if await self._holds(entry):
                 return entry
         raise NotFound(f"There is no prompt called {name}.")
 
@@ -93,11 +94,11 @@ class Offer:
             query = select(Prompt.id, Prompt.version).where(*self._conditions())
             return frozenset(session.exec(query))
 
-    def _holds(self, entry: Entry) -> bool:
+    async def _holds(self, entry: Entry) -> bool:
         if entry.prompt.removed or entry.server.id not in self.shelf.searchable:
             return False
         slug = self.scope.slug
-        return not slug or slug in collections.slugs_holding(self.shelf, entry)
+        return not slug or slug in await run_sync(collections.slugs_holding, self.shelf, entry)
 
     def _conditions(self) -> list[ColumnElement[bool]]:
         servers = self.servers

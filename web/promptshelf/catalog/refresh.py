@@ -1,7 +1,8 @@
 """The work of refreshing one server: list, capture, store, index."""
 
 import asyncio
-from dataclasses import asdict, dataclass
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
 from functools import partial
 
 from anyio.to_thread import run_sync
@@ -23,6 +24,7 @@ from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.replies import Listing, ServerInfo
 
 _CAPTURES_PER_WRITE = 100
+_LARGE_IMPORT = 200
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Replica:
     id: str
     gateway_version: str  # how this catalog's own gateway introduces itself
     capture: CaptureMode
+    # Large imports side by side finish no sooner, and starve pages of the interpreter.
+    importing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class Refresh:
@@ -73,7 +77,9 @@ class Refresh:
             difference = await run_sync(compare, listed)
             await self._attach_captures(difference)
             await self._attach_icons(difference, listed.server)
-            return await run_sync(self._store, listed, difference)
+            is_large = len(difference.new) + len(difference.altered) > _LARGE_IMPORT
+            async with self._replica.importing if is_large else nullcontext():
+                return await run_sync(self._store, listed, difference)
 
     async def capture(self, *, again: bool) -> Tally:
         """Captures the prompts that were never tried or, with `again`, all that are captured."""

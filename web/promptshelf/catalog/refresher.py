@@ -41,10 +41,16 @@ class Pace:
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
+    async def turn(self, importing: asyncio.Lock) -> AsyncIterator[None]:
         """One of a few turns, given up after a moment so that hung servers hold nobody up."""
+
+        async def wait() -> None:
+            await asyncio.sleep(3)
+            async with importing:  # while the delay is our own, more listings would only pile up
+                pass
+
         await self.turns.acquire()
-        patience = asyncio.ensure_future(asyncio.sleep(3))
+        patience = asyncio.create_task(wait())
         patience.add_done_callback(lambda _: self.turns.release())
         try:
             yield
@@ -151,7 +157,7 @@ class Refresher:
                 await self.connection.list_prompts()  # which rereads its files for previews
         elif self._is_worth_waking():
             before = self._refresh.server
-            async with nullcontext() if announced else self._pace.turn():
+            async with nullcontext() if announced else self._pace.turn(self._replica.importing):
                 await self._relist()
             upgraded = self._refresh.server.version != before.version
             self._again |= announced or upgraded or _is_an_hour_old(before.recaptured_at)

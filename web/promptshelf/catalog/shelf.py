@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from anyio.to_thread import run_sync
 from sqlalchemy import bindparam
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.mirror import CURRENT_VERSION, Mirror
@@ -12,7 +14,10 @@ from promptshelf.errors import NotFound
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Prompt, Server, Status, Version
 
-_PROMPTS_BY_ID = select(Prompt).where(col(Prompt.id).in_(bindparam("ids", expanding=True)))
+_PROMPTS_BY_ID = select(Prompt).where(col(Prompt.id).in_(bindparam("value", expanding=True)))
+_PROMPT_BY_ID = select(Prompt).where(Prompt.id == bindparam("value"))
+_PROMPT_BY_GATEWAY_NAME = select(Prompt).where(Prompt.gateway_name == bindparam("value"))
+_MOST_RECENT = 256
 
 
 class Shelf:
@@ -45,23 +50,20 @@ class Shelf:
         return server
 
     def entry(self, prompt_id: str) -> Entry:
-        for entry in self.entries([prompt_id]):
-            return entry
-        raise NotFound("There is no such prompt.")
+        return self._recall(prompt_id) or self._load(prompt_id, _PROMPT_BY_ID, prompt_id)
 
-    def entry_by_gateway_name(self, name: str) -> Entry:
-        with self.db.read() as session:
-            prompts = session.exec(select(Prompt).where(Prompt.gateway_name == name)).all()
-        for entry in self._visible(prompts):
-            return entry
-        raise NotFound(f"There is no prompt called {name}.")
+    async def fetch(self, prompt_id: str) -> Entry:
+        """`entry` for the event loop. A preview that repeats needs no query and no thread."""
+        return self._recall(prompt_id) or await run_sync(self.entry, prompt_id)
+
+    async def fetch_by_gateway_name(self, name: str) -> Entry:
+        key = f"/mcp/{name}"
+        return self._recall(key) or await run_sync(self._load, key, _PROMPT_BY_GATEWAY_NAME, name)
 
     def entries(self, prompt_ids: Sequence[str]) -> list[Entry]:
         """In the order given, without those that the person may not see."""
-        with self.db.read() as session:
-            prompts = session.exec(_PROMPTS_BY_ID, params={"ids": prompt_ids})
-            by_id = {prompt.id: prompt for prompt in prompts}
-        return self._visible([by_id[id] for id in prompt_ids if id in by_id])
+        found = {entry.id: entry for entry in self._select(_PROMPTS_BY_ID, prompt_ids)}
+        return [found[id] for id in prompt_ids if id in found]
 
     def texts(self, entries: Sequence[Entry]) -> dict[str, str | None]:
         """The captured text of each entry's current version, by prompt id."""
@@ -71,13 +73,27 @@ class Shelf:
                 session.exec(query.where(col(Prompt.id).in_([e.id for e in entries]))).all()
             )
 
-    def _visible(self, prompts: Sequence[Prompt]) -> list[Entry]:
-        servers = self.mirror.servers
-        return [
-            Entry(prompt, server)
-            for prompt in prompts
-            if (server := servers.get(prompt.server_id)) and self._shows(server)
-        ]
+    def _recall(self, key: str) -> Entry | None:
+        entry = self.mirror.recent.get(key)
+        is_current = entry and entry.server is self.mirror.servers[entry.server.id]
+        return entry if entry and is_current and self._shows(entry.server) else None
+
+    def _load(self, key: str, query: SelectOfScalar[Prompt], value: str) -> Entry:
+        for entry in self._select(query, value):
+            if len(self.mirror.recent) >= _MOST_RECENT:
+                self.mirror.recent.clear()
+            self.mirror.recent[key] = entry
+            return entry
+        raise NotFound("There is no such prompt.")
+
+    def _select(self, query: SelectOfScalar[Prompt], value: object) -> list[Entry]:
+        servers = self.mirror.servers  # first, so that no prompt is older than its server's row
+        with self.db.read() as session:
+            return [
+                Entry(prompt, server)
+                for prompt in session.exec(query, params={"value": value})
+                if (server := servers.get(prompt.server_id)) and self._shows(server)
+            ]
 
     def _shows(self, server: Server) -> bool:
         return server.configured and (not server.groups or self._admits(server.groups))

@@ -109,6 +109,13 @@ def per_prompt(shelf: Shelf, days: int) -> list[tuple[Entry, Totals]]:
     return [(entry, totals[entry.id]) for ids in batches(ranked) for entry in shelf.entries(ids)]
 
 
+def per_server(shelf: Shelf) -> dict[str, Totals]:
+    """For all time, by server id."""
+    with shelf.db.read() as session:
+        totals = _totals_by(session, Usage.server_id, _visible(shelf))
+    return {id: totals.get(id, Totals()) for id in shelf.servers}
+
+
 _RECENT_USES = select(col(Usage.prompt_id), col(Usage.day), col(Usage.count)).where(
     col(Usage.prompt_id).in_(bindparam("ids", expanding=True)),
     Usage.day >= bindparam("start"),

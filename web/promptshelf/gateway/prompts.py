@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from anyio.to_thread import run_sync
 from mcp.shared.exceptions import MCPError
 from mcp_types import (
     INTERNAL_ERROR,
@@ -40,7 +39,7 @@ async def complete(context: Context, params: CompleteRequestParams) -> CompleteR
     if not isinstance(params.ref, PromptReference):
         raise NotFound("The gateway offers no resources.")
     exchange, argument = exchange_of(context), params.argument
-    entry = await run_sync(exchange.offer.entry, params.ref.name)
+    entry = await exchange.offer.entry(params.ref.name)
     others = (params.context and params.context.arguments) or {}
     playground = exchange.visit.core.playground
     found = await playground.complete(entry, argument.name, argument.value, others)
@@ -51,7 +50,7 @@ async def render(
     context: Context, name: str, arguments: dict[str, str]
 ) -> Result | InputRequiredResult:
     """A modern client gets a question as the result; a legacy one is asked during the call."""
-    entry = await run_sync(exchange_of(context).offer.entry, name)
+    entry = await exchange_of(context).offer.entry(name)
     call = Call(arguments, counts_as=Event.INVOCATION, client=_client_name(context))
     is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
     if is_modern and (sent := context.params):

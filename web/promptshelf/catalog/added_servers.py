@@ -76,7 +76,7 @@ class AddedServers:
 
     def _spec(self, row: AddedServer) -> ServerSpec:
         try:
-            return self._unseal(row).spec
+            return replace(self._unseal(row).spec, saved_as=identity.digest(row.sealed))
         except Unavailable as error:
             return replace(Draft(row.name, "", groups=tuple(row.groups)).spec, problem=str(error))
 

@@ -1,6 +1,7 @@
 """Writes to server rows: configuration, status and the lease on refreshing."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -35,7 +36,7 @@ def capture_mode(spec: ServerSpec, default: CaptureMode) -> CaptureMode:
 def register(db: Database, specs: Iterable[ServerSpec], default_capture: CaptureMode) -> None:
     """Makes these the configured servers. The others are hidden, and keep their history."""
     wanted = {identity.server_id(spec.name): spec for spec in specs}
-    with db.write() as session:
+    with _writing(db) as session:
         for id in sorted(wanted.keys() - set(session.exec(select(Server.id)))):
             blank = Server(id=id, name=wanted[id].name, configured=False).model_dump()
             session.exec(db.insert(Server).values(blank).on_conflict_do_nothing())
@@ -87,6 +88,7 @@ def change(session: Session, server_id: str, holder: str | None = None, **values
     With a `holder`, only while that replica has the lease. The row stays locked until the
     transaction ends, so one server's revisions commit in order.
     """
+    _limit_silence(session)
     statement = update(Server).where(col(Server.id) == server_id)
     if holder:
         statement = statement.where(col(Server.lease_holder) == holder)
@@ -120,7 +122,7 @@ def renew_leases(db: Database, server_ids: Collection[str], holder: str) -> set[
         .where(_locking(col(Server.id).in_(server_ids), available))
         .values(lease_holder=holder, lease_ends_at=now() + LEASE)
     )
-    with db.write() as session:
+    with _writing(db) as session:
         return set(session.scalars(statement.returning(col(Server.id))))
 
 
@@ -135,14 +137,28 @@ def take_lease_and_restart(db: Database, server_id: str, holder: str) -> int:
 def release_leases(db: Database, holder: str | None) -> None:
     """Ends one replica's leases or, without a holder, everyone's."""
     held = _locking(col(Server.lease_holder) == holder) if holder else _locking()
-    with db.write() as session:
+    with _writing(db) as session:
         session.exec(update(Server).where(held).values(lease_holder="", lease_ends_at=now()))
 
 
 def mark_connecting(db: Database, server_ids: Collection[str]) -> None:
     statement = update(Server).where(_locking(col(Server.id).in_(server_ids)))
-    with db.write() as session:
+    with _writing(db) as session:
         session.exec(statement.values(status=Status.CONNECTING, stamp=Server.stamp + 1))
+
+
+@contextmanager
+def _writing(db: Database) -> Iterator[Session]:
+    with db.write() as session:
+        _limit_silence(session)
+        yield session
+
+
+def _limit_silence(session: Session) -> None:
+    """A machine that vanishes closes no connection, and its row locks would last for hours."""
+    if session.get_bind().dialect.name == "postgresql":
+        limit = f"{LEASE.total_seconds()}s"
+        session.execute(select(func.set_config("idle_in_transaction_session_timeout", limit, True)))
 
 
 def _locking(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -22,6 +22,8 @@ _AROUND_IPV4 = [
 class AddedSpec(ServerSpec):
     """A server from the browser or the API. The operator's own files may name any address."""
 
+    saved_as: str = ""  # differs after each save, so that every replica then connects afresh
+
 
 class LinkLocal(httpx2.ConnectError):
     """A failure to connect, which every user of an HTTP client already handles."""

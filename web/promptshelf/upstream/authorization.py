@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Protocol
+from urllib.parse import urlsplit
 
 import httpx2
 from anyio.to_thread import run_sync
@@ -40,8 +41,9 @@ class Authorization(httpx2.Auth):
         """None for a server that is not remote, or whose entry brings its own credentials."""
         if spec.transport not in ("http", "sse") or not spec.url:
             return None
-        has_password = "@" in spec.url.partition("://")[2].partition("/")[0]
-        has_own = has_password or "authorization" in map(str.lower, spec.headers)
+        has_own = "@" in urlsplit(spec.url).netloc or "authorization" in map(
+            str.lower, spec.headers
+        )
         return None if has_own and not spec.oauth else cls(spec, records)
 
     async def oauth(self) -> "OAuth":

@@ -1,0 +1,9 @@
+import pytest
+
+from hosting.protected import ProtectedServer
+
+
+@pytest.fixture
+def protected():
+    with ProtectedServer() as server:
+        yield server

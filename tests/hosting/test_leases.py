@@ -1,0 +1,46 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from promptshelf.catalog import identity, servers
+from promptshelf.errors import Unavailable
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.store.migrate import open_database
+from support.app import eventually
+
+SPECS = [ServerSpec(f"server-{number}", "stdio", command="true") for number in range(20)]
+IDS = {identity.server_id(spec.name) for spec in SPECS}
+
+
+def test_each_lease_has_one_holder_and_a_former_holder_cannot_write(database):
+    with closing(open_database(database)) as db, ThreadPoolExecutor(4) as threads:
+
+        def start(holder):
+            for _ in range(3):
+                servers.release_leases(db, holder)
+                servers.register(db, SPECS, "used")
+                leased = servers.renew_leases(db, IDS, holder)
+                servers.mark_connecting(db, leased)
+            return leased
+
+        held = dict(zip("abcd", threads.map(start, "abcd"), strict=True))
+        assert sorted(id for ids in held.values() for id in ids) == sorted(IDS)
+
+        former = next(holder for holder, ids in held.items() if ids)
+        servers.take_lease_and_restart(db, id := held[former].pop(), "new")
+        with pytest.raises(servers.LeaseLost):
+            servers.record(db, id, former, error="too late")
+        assert id not in servers.renew_leases(db, IDS, former)
+
+
+def test_a_replica_that_falls_silent_while_writing_is_taken_over(postgres, monkeypatch):
+    with closing(open_database(postgres.new_database())) as db:
+        servers.register(db, SPECS, "used")
+        with pytest.raises(Unavailable), db.write() as silent:
+            with monkeypatch.context() as patch:
+                patch.setattr(servers, "LEASE", timedelta(seconds=0.5))
+                servers.next_revision(silent, min(IDS))
+            eventually(lambda: servers.renew_leases(db, IDS, "other") == IDS)
+        assert servers.renew_leases(db, IDS, "other") == IDS

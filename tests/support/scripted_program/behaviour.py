@@ -128,13 +128,14 @@ class Server:
 
     def _result(self, request, send):
         script, params = self.script, request.get("params", {})
-        caching = {"ttlMs": script["ttl_ms"], "cacheScope": "private"} if self.is_modern else {}
+        identity = {"_meta": {META + "serverInfo": script["server_info"]}}
+        caching = {"ttlMs": script["ttl_ms"], "cacheScope": "private"} | identity
+        caching = caching if self.is_modern else {}
         match request["method"]:
             case "server/discover" if self.is_modern:
                 return caching | {
                     "supportedVersions": [MODERN],
                     "capabilities": script["capabilities"],
-                    "_meta": {META + "serverInfo": script["server_info"]},
                 }
             case "initialize" if not self.is_modern:
                 return {

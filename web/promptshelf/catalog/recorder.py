@@ -130,8 +130,9 @@ class Recorder:
     def _remove(self, session: Session, ids: Sequence[str]) -> None:
         revision = self._next_revision(session)
         for prompt, version in with_current_version(session, ids):
-            prompt.removed, prompt.revision = True, revision
-            self._append(session, prompt, "removed", [changes.REMOVED], version)
+            if not prompt.removed:  # the lease may have been elsewhere since the listing
+                prompt.removed, prompt.revision = True, revision
+                self._append(session, prompt, "removed", [changes.REMOVED], version)
 
     def _append(
         self,

@@ -179,6 +179,7 @@ class Refresher:
             asked_for = (error.retry_after or 0) if isinstance(error, UpstreamError) else 0
             self._not_before = time.monotonic() + min(max(asked_for, 1), HOUR)
             if requested and self._failures == 1:
+                self._report(error)
                 self._wake.set()  # from the timer's long wait to the short ones of backoff
             await run_sync(self._record_failure, error)
             raise

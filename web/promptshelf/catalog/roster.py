@@ -16,7 +16,7 @@ from promptshelf.errors import Conflict, Unavailable
 from promptshelf.sources.current import Sources
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.database import Database
-from promptshelf.store.tables import Server
+from promptshelf.store.tables import Server, Status
 from promptshelf.store.vault import Vault
 from promptshelf.upstream.authorization import Authorization
 from promptshelf.upstream.errors import TimedOut, UpstreamError
@@ -38,7 +38,8 @@ class Roster:
     def refresher(self, server: Server) -> Refresher:
         if refresher := self._refreshers.get(server.id):
             return refresher
-        raise UpstreamError(server.error or f"The server {server.name} is switched off.")
+        state = "switched off" if server.status == Status.DISABLED else "not running yet"
+        raise UpstreamError(server.error or f"The server {server.name} is {state}.")
 
     def runs(self, server_id: str) -> bool:
         return server_id in self._refreshers
@@ -51,8 +52,10 @@ class Roster:
         return OAuthRecords(self._db, self._vault, server_id)
 
     async def refresh(self, server: Server) -> Tally:
+        async with self._lock:  # a server shows a moment before its Refresher is there
+            refresher = self.refresher(server)
         try:
-            return await self.refresher(server).refresh_now()
+            return await refresher.refresh_now()
         except TimedOut as error:  # a refresh fails in one way, whatever the cause
             raise UpstreamError(str(error)) from error
 
@@ -61,6 +64,7 @@ class Roster:
         if server.capture_mode == "off":
             raise Conflict("Text capture is switched off for this server.")
         await run_sync(plan, self._db)
+        await run_sync(self._replica.mirror.catch_up, server.id)
         self.refresher(server).capture_soon()
 
     async def start(self) -> None:

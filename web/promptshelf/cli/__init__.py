@@ -87,4 +87,4 @@ def transfer(from_url: str, to_url: str) -> None:
     from promptshelf.store.transfer import transfer
 
     copied = transfer(from_url, to_url)
-    print(f"Copied {sum(copied.values()):,} rows, with {copied['prompt']:,} prompts.")
+    print(f"Copied {sum(copied.values()):,} rows. Prompts: {copied['prompt']:,}.")

@@ -52,7 +52,6 @@ class Route:
 
 
 class Link:
-    server: ServerInfo
     _client: Client
 
     def __init__(
@@ -71,6 +70,7 @@ class Link:
         self.questions = Questions(timeout)
         self.folder: FolderServer | None = None
         self._spec = spec
+        self._protocol_version = ""
         self._timeout = timeout
         self._auth = auth
         self._on_change = on_change
@@ -86,8 +86,12 @@ class Link:
         self.owner = asyncio.create_task(self._own(), context=contextvars.Context())
 
     @property
+    def server(self) -> ServerInfo:
+        return self.handshake.server_info(self._protocol_version, self.route.transport)
+
+    @property
     def is_modern(self) -> bool:
-        return self.server.protocol_version in MODERN_PROTOCOL_VERSIONS
+        return self._protocol_version in MODERN_PROTOCOL_VERSIONS
 
     async def opened(self) -> None:
         if self.route.transport == "stdio":
@@ -199,9 +203,7 @@ class Link:
             with self._scope:
                 async with self._new_client() as client, anyio.create_task_group() as tasks:
                     self._client = client
-                    self.server = self.handshake.server_info(
-                        client.protocol_version, self.route.transport
-                    )
+                    self._protocol_version = client.protocol_version
                     await self._follow_changes(tasks)
                     self.is_open = self._cause is None
                     self._settled.set()

@@ -66,7 +66,9 @@ class Middleware:
         if CLIENT_CAPABILITIES_META_KEY in message.meta:
             message = message.with_meta({CLIENT_CAPABILITIES_META_KEY: _CAPABILITIES})
         if blank := _BLANKS.get(message.method):
-            _raw_result.set(unwrapped(await call_next(message)))
+            _raw_result.set(result := unwrapped(await call_next(message)))
+            # A modern server can be upgraded without any connection ending.
+            self._identity = _identity_in(result) or self._identity
             return blank
         if message.method == "server/discover":
             return await self._discover(message, call_next)
@@ -87,8 +89,7 @@ class Middleware:
             if isinstance(failed.error, HttpError) and failed.error.status not in TURNED_AWAY:
                 raise MCPError(INTERNAL_ERROR, str(failed.error)) from None
             raise
-        meta = result.get("_meta")
-        self._note(result, meta.get(SERVER_INFO_META_KEY) if isinstance(meta, dict) else None)
+        self._note(result, _identity_in(result))
         return {"supportedVersions": result.get("supportedVersions"), "capabilities": {}} | _CACHING
 
     async def _initialize(self, message: MCPMessage, call_next: SendNext) -> Json:
@@ -108,3 +109,8 @@ class Middleware:
         prompts = capabilities.get("prompts") if isinstance(capabilities, dict) else {}
         self.has_prompts = prompts is not None
         self.announces_changes = isinstance(prompts, dict) and bool(prompts.get("listChanged"))
+
+
+def _identity_in(result: Json) -> object:
+    meta = result.get("_meta")
+    return meta.get(SERVER_INFO_META_KEY) if isinstance(meta, dict) else None

@@ -2,7 +2,7 @@
 
 import { copy, toast } from "./clipboard.js";
 import "./commands.js";
-import { announceChange, fields, fill, fillAll, form, givenValues, isEdited } from "./fields.js";
+import { announceChange, fields, fill, fillAll, form, givenValues, isEdited, snapshot } from "./fields.js";
 import { holdLive, previewLive } from "./preview.js";
 import { suggestFor } from "./suggestions.js";
 
@@ -52,3 +52,7 @@ for (const field of form.dataset.complete ? fields : []) {
 if (isSharedLink()) fillFromLink();
 else if (isEdited()) announceChange(fields[0]); // typed before this script arrived
 else if (!fields.length || location.search.includes("example=")) previewLive();
+
+// On Back, the browser puts the earlier values in place late, and fires no event for them.
+const atStart = snapshot();
+addEventListener("pageshow", () => snapshot() !== atStart && announceChange(fields[0]), { once: true });

@@ -20,7 +20,7 @@ function afterAnyClick(action) {
 
 /** `context` gives the other fields' values; `fill` puts a chosen value in the field. */
 export function suggestFor(field, url, { context, fill }) {
-  const list = element("ul", { id: `${field.id}-suggestions`, role: "listbox", ariaLabel: "Suggestions", tabIndex: -1 });
+  const list = element("ul", { id: `${field.id}-suggestions`, role: "listbox", ariaLabel: "Suggestions", tabIndex: 0 });
   const more = element("p", { className: "help" }, "There are more. Keep typing to narrow them down.");
   const box = element("div", { className: "card suggestions", hidden: true }, list, more);
   const status = element("span", { className: "unseen", role: "status" });
@@ -90,6 +90,7 @@ export function suggestFor(field, url, { context, fill }) {
   });
   field.form.addEventListener("submit", close);
   field.addEventListener("keydown", (event) => {
+    if (event.key === "Tab") close(); // so that the focus goes to the next field, not the list
     if (box.hidden || event.isComposing || event.ctrlKey || event.metaKey || event.shiftKey) return;
     const count = list.children.length;
     if (event.key === "ArrowDown") activate((active + 1) % count);

@@ -114,7 +114,9 @@ def _value(field: Field, submitted: list[str]) -> object:
         number = _number(field, submitted[0])
         _check_range(field, number, "minimum", "maximum", "{label} must be {bound}.")
         return number
-    _check_range(field, len(submitted[0]), "minLength", "maxLength", "{label} takes {bound} characters.")
+    _check_range(
+        field, len(submitted[0]), "minLength", "maxLength", "{label} takes {bound} characters."
+    )
     return submitted[0]
 
 

@@ -1,4 +1,5 @@
 import csv
+from datetime import date, timedelta
 from xml.etree import ElementTree
 
 import pytest
@@ -6,6 +7,8 @@ from playwright.sync_api import expect
 
 from browser.showcase import add_usage
 from browser.site import button, copied_by, field, link, preview
+from promptshelf.catalog.usage_report import Totals
+from promptshelf.pages import charts
 from support.app import eventually
 from support.scripted import prompt
 
@@ -122,6 +125,15 @@ def test_a_prompts_chart_is_to_scale_marks_versions_and_has_a_table(page, url):
     expect(days).to_have_count(7)
     expect(days.first).to_contain_text("v3")
     expect(days.nth(2).locator("td")).to_have_text(["0", "8", "0", "0", "2", "12.0 ms"])
+
+
+def test_version_labels_that_would_overlap_give_way_to_the_newest():
+    days = [date(2026, 1, 1) + timedelta(days=number) for number in range(90)]
+    labels = {days[10]: "v1", days[87]: "v2", days[88]: "v3"}
+
+    chart = charts.daily(dict.fromkeys(days, Totals()), labels)
+
+    assert chart.days_with_room_for_a_label == {days[10], days[88]}
 
 
 def test_the_usage_page_ranks_prompts_and_downloads_text_as_text(page):

@@ -20,7 +20,7 @@ format: $(UV)
 	$(RUN) ruff format
 
 benchmark: $(UV)
-	$(RUN) python -m benchmarks.speed $(ARGS)
+	PYTHONPATH=tests $(RUN) python -m benchmarks.speed $(ARGS)
 
 $(UV):
 	$(PYTHON) -m venv .tools

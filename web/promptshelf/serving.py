@@ -10,11 +10,13 @@ import uvicorn
 
 from promptshelf.app import create_app
 from promptshelf.errors import Unavailable
+from promptshelf.memory import share_one_heap
 from promptshelf.settings import Settings
 from promptshelf.sources.usual_places import usual_config_files
 
 
 def serve(settings: Settings) -> None:
+    share_one_heap()
     # First, so that a second copy started by mistake leaves the first one's database alone.
     with _listen(settings.host, settings.port) as listener:
         app = create_app(settings)

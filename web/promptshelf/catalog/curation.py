@@ -20,8 +20,7 @@ _STARRED = select(Star.prompt_id).where(Star.person == bindparam("person"))
 
 
 def starred_ids(shelf: Shelf) -> frozenset[str]:
-    with shelf.db.read() as session:
-        return frozenset(session.exec(_STARRED, params={"person": shelf.person}))
+    return frozenset(row.prompt_id for row in shelf.db.rows(_STARRED, person=shelf.person))
 
 
 def set_star(shelf: Shelf, entry: Entry, starred: bool) -> None:

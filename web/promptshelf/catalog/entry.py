@@ -7,6 +7,8 @@ from functools import cached_property
 from promptshelf.catalog.descriptor import Argument, arguments_of, tags_of, title_of
 from promptshelf.store.tables import Prompt, Server
 
+_SMALL_WORDS = {"a", "an", "and", "for", "of", "the", "this", "to"}
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -55,8 +57,9 @@ class Entry:
 
     @property
     def monogram(self) -> str:
-        words = re.findall(r"[^\W_]+", self.title) or ["?"]
-        return ("".join(word[0] for word in words[:2]) if words[1:] else words[0][:2]).upper()[:2]
+        first, *others = re.findall(r"[^\W_]+", self.title[:200]) or ["?"]
+        second = next((word for word in others if word.lower() not in _SMALL_WORDS), first[1:])
+        return f"{first[0]}{second[:1]}".upper()[:2]
 
     @property
     def _icon_owner(self) -> Prompt | Server:

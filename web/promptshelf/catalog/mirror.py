@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -31,6 +32,7 @@ class Mirror:
         self.recent: dict[str, Entry] = {}
         self._stamps: dict[str, int] = {}
         self._revisions: dict[str, int] = {}
+        self._held: set[str] = set()
         self._lock = threading.Lock()
 
     def introduce(self) -> None:
@@ -46,7 +48,18 @@ class Mirror:
     def outdated(self) -> list[str]:
         with self._db.read() as session:
             stamps = session.execute(select(col(Server.id), col(Server.stamp)))
-            return [id for id, stamp in stamps if self._stamps.get(id) != stamp]
+            return [
+                id for id, stamp in stamps if self._stamps.get(id) != stamp and id not in self._held
+            ]
+
+    @contextmanager
+    def holding(self, server_id: str) -> Iterator[None]:
+        """Keeps a server from being `outdated`, since one large batch indexes faster than many."""
+        self._held.add(server_id)
+        try:
+            yield
+        finally:
+            self._held.discard(server_id)
 
     def catch_up(self, server_id: str) -> None:
         with self._lock, self._db.read() as session:

@@ -15,6 +15,7 @@ from promptshelf.catalog.icons import IconIds, IconLoader
 from promptshelf.catalog.listing import Difference
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.recorder import Recorder, Tally
+from promptshelf.memory import release_garbage
 from promptshelf.sources.spec import CaptureMode, ServerSpec
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
@@ -25,6 +26,7 @@ from promptshelf.upstream.replies import Listing, ServerInfo
 
 _CAPTURES_PER_WRITE = 100
 _LARGE_IMPORT = 200
+_LARGE_LISTING = 2000
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,14 @@ class Refresh:
             await self._attach_icons(difference, listed.server)
             is_large = len(difference.new) + len(difference.altered) > _LARGE_IMPORT
             async with self._replica.importing if is_large else nullcontext():
-                return await run_sync(self._store, listed, difference)
+                with self._replica.mirror.holding(self.server_id):
+                    tally = await run_sync(self._store, listed, difference)
+                    # The index's own objects would pin the listing's memory if they mingled.
+                    del listed, difference
+                    await run_sync(self._replica.mirror.catch_up, self.server_id)
+            if self.server.prompt_count > _LARGE_LISTING:
+                await run_sync(release_garbage)
+            return tally
 
     async def capture(self, *, again: bool) -> Tally:
         """Captures the prompts that were never tried or, with `again`, all that are captured."""
@@ -140,7 +149,6 @@ class Refresh:
             refreshed_at=now(),
             **asdict(self._icons),
         )
-        self._replica.mirror.catch_up(self.server_id)
         return tally
 
     def _store_captures(self, captures: list[Capture]) -> Tally:

@@ -17,6 +17,9 @@ from promptshelf.store.tables import Prompt, Server, Status, Version
 _PROMPTS_BY_ID = select(Prompt).where(col(Prompt.id).in_(bindparam("value", expanding=True)))
 _PROMPT_BY_ID = select(Prompt).where(Prompt.id == bindparam("value"))
 _PROMPT_BY_GATEWAY_NAME = select(Prompt).where(Prompt.gateway_name == bindparam("value"))
+_TEXTS_BY_ID = _PROMPTS_BY_ID.join(Version, CURRENT_VERSION).with_only_columns(
+    col(Prompt.id), col(Version.text)
+)
 _MOST_RECENT = 256
 
 
@@ -67,11 +70,7 @@ class Shelf:
 
     def texts(self, entries: Sequence[Entry]) -> dict[str, str | None]:
         """The captured text of each entry's current version, by prompt id."""
-        query = select(Prompt.id, Version.text).join(Version, CURRENT_VERSION)
-        with self.db.read() as session:
-            return dict(
-                session.exec(query.where(col(Prompt.id).in_([e.id for e in entries]))).all()
-            )
+        return dict(self.db.rows(_TEXTS_BY_ID, value=[entry.id for entry in entries]))
 
     def _recall(self, key: str) -> Entry | None:
         entry = self.mirror.recent.get(key)
@@ -88,12 +87,11 @@ class Shelf:
 
     def _select(self, query: SelectOfScalar[Prompt], value: object) -> list[Entry]:
         servers = self.mirror.servers  # first, so that no prompt is older than its server's row
-        with self.db.read() as session:
-            return [
-                Entry(prompt, server)
-                for prompt in session.exec(query, params={"value": value})
-                if (server := servers.get(prompt.server_id)) and self._shows(server)
-            ]
+        return [
+            Entry(prompt, server)
+            for prompt in self.db.rows(query, value=value)  # read-only, with a Prompt's columns
+            if (server := servers.get(prompt.server_id)) and self._shows(server)
+        ]
 
     def _shows(self, server: Server) -> bool:
         return server.configured and (not server.groups or self._admits(server.groups))

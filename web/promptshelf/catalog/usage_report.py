@@ -127,8 +127,8 @@ def trends(shelf: Shelf, prompt_ids: Sequence[str]) -> dict[str, list[int]]:
     """Recent uses of each prompt, a few days to a point."""
     start, points = first_day(RECENT_DAYS), RECENT_DAYS // _DAYS_PER_TREND_POINT
     found = {id: [0] * points for id in prompt_ids}
-    with shelf.db.read() as session:
-        for id, day, uses in session.exec(_RECENT_USES, params={"ids": prompt_ids, "start": start}):
+    if used := [id for id in prompt_ids if shelf.mirror.index.is_used(id)]:
+        for id, day, uses in shelf.db.rows(_RECENT_USES, ids=used, start=start):
             found[id][min((day - start).days // _DAYS_PER_TREND_POINT, points - 1)] += uses
     return found
 

@@ -1,11 +1,10 @@
 """The catalog: search, filters and the list of prompts."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, cast, get_args
+from typing import Any, cast, get_args
 from urllib.parse import parse_qs, urlencode
 
 from fastapi import APIRouter, Response
-from pydantic import BeforeValidator
 
 from promptshelf.catalog import browse, collections
 from promptshelf.catalog.browse import Filters
@@ -26,8 +25,6 @@ from promptshelf.visit import Viewer, Visit
 router = APIRouter()
 
 FACETS_SHOWN = 12
-
-PageOrBlank = Annotated[PageNumber, BeforeValidator(lambda given: given or 1)]
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ def catalog_page(
     sort: str = "",
     starred: bool = False,
     collection: str = "",
-    page: PageOrBlank = 1,
+    page: PageNumber = 1,
     more: bool = False,
 ) -> Response:
     known_sort = cast(Sort, sort if sort in get_args(Sort) else "best")

@@ -16,17 +16,13 @@ from promptshelf.store.columns import now
 
 RECENT = timedelta(days=14)
 _HUES = 8
-_ALIAS = re.compile(r'<use href="#([\w-]+)" ?/>')
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @cache
 def icon(name: str) -> Markup:
-    shapes = lucide_shapes()[name]
-    if alias := _ALIAS.fullmatch(shapes):  # an icon's earlier name only points to its new one
-        return icon(alias[1])
     svg = Markup('<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">{}</svg>')
-    return svg.format(Markup(shapes))
+    return svg.format(Markup(lucide_shapes()[name]))
 
 
 def ago(moment: datetime) -> str:

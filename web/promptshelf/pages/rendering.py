@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from pydantic import BeforeValidator
 
 from promptshelf import ASSETS
 from promptshelf.access.caller import Role
@@ -14,7 +15,7 @@ from promptshelf.pages import charts, formatting
 from promptshelf.playground.clients import CLIENTS, DEFAULT_CLIENT, Client
 from promptshelf.visit import Visit, core_of
 
-PageNumber = Annotated[int, Query(ge=1, le=10**6)]
+PageNumber = Annotated[int, Query(ge=1, le=10**6), BeforeValidator(lambda given: given or 1)]
 
 templates = Environment(
     loader=FileSystemLoader(ASSETS / "templates"),

@@ -30,6 +30,9 @@ class Highlighter:
 
     def mark(self, text: str) -> Pieces:
         """The whole text in pieces, each with whether it matches."""
+        folded = fold(text)
+        if not any(root in folded for root in self._roots):
+            return [(text, False)] if text else []
         pieces: Pieces = []
         position = 0
         for start, end, _ in self._matches(text):

@@ -30,6 +30,9 @@ class SearchIndex:
         if uses != self._counts:
             self._counts = dict(uses)
 
+    def is_used(self, id: str) -> bool:
+        return id in self._counts
+
     def search(self, query: Query) -> Results:
         if len(query.text) > MAX_QUERY_LENGTH:
             raise QueryTooLong

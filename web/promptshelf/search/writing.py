@@ -8,9 +8,9 @@ from zlib import crc32
 
 import tantivy
 
+from promptshelf.memory import release_freed_memory
 from promptshelf.search import ranking
 from promptshelf.search.keys import document_keys
-from promptshelf.search.memory import release_freed_memory
 from promptshelf.search.model import Document
 from promptshelf.search.schema import EVERYWHERE, SCHEMA, TOKENIZER
 from promptshelf.search.snapshot import Card, Drawer, Labels, Snapshot, file_by_server

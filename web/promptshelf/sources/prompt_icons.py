@@ -39,7 +39,10 @@ def icons_for(icon: str, files: FolderFiles) -> list[Icon]:
 def lucide_shapes() -> dict[str, str]:
     sprite = (ASSETS / "static/vendor/lucide.svg").read_text("utf-8")
     symbols = re.findall(r'<symbol id="([^"]+)"[^>]*>(.*?)</symbol>', sprite, re.S)
-    return {name: " ".join(shapes.split()) for name, shapes in symbols}
+    shapes = {name: " ".join(content.split()) for name, content in symbols}
+    # An icon's earlier name only points to its new one.
+    aliases = {name: re.fullmatch(r'<use href="#(.+?)" ?/>', each) for name, each in shapes.items()}
+    return shapes | {name: shapes[alias[1]] for name, alias in aliases.items() if alias}
 
 
 def _is_emoji(text: str) -> bool:

@@ -3,11 +3,13 @@
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import import_module
+from typing import Any
 
-from sqlalchemy import URL, Engine, event, make_url, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Engine, Executable, event, make_url, text
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlmodel import Session, SQLModel, create_engine
 
@@ -26,14 +28,13 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        try:
-            with Session(self.engine, expire_on_commit=False) as session:
-                yield session
-        except IntegrityError as error:
-            raise Conflict("Someone else changed this at the same moment; try again.") from error
-        except DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
-            raise Unavailable(f"The database cannot be used: {cause}.") from error
+        with _in_plain_words(), Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    def rows(self, query: Executable, **parameters: object) -> Sequence[Any]:
+        """For the queries behind every search, where a session and models cost more than SQL."""
+        with _in_plain_words(), self.engine.connect() as connection:
+            return connection.execute(query, parameters).all()
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -44,9 +45,11 @@ class Database:
             yield session
             session.commit()
 
-    def insert(self, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
-        """An INSERT that takes an ON CONFLICT clause."""
-        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+    def insert(self, table: type[SQLModel]) -> sqlite.Insert:
+        """An INSERT that takes an ON CONFLICT clause, which both dialects spell alike."""
+        dialect = import_module(f"sqlalchemy.dialects.{self.engine.name}")
+        statement: sqlite.Insert = dialect.insert(table)
+        return statement
 
     def shared_value(self, name: str) -> str:
         with self.write() as session:
@@ -64,6 +67,17 @@ class Database:
     def _turn_to_write(self) -> AbstractContextManager[None]:
         # SQLite waits for its lock by polling, which lets a long import starve other writers.
         return _queue(self._writer) if self.is_sqlite else nullcontext()
+
+
+@contextmanager
+def _in_plain_words() -> Iterator[None]:
+    try:
+        yield
+    except IntegrityError as error:
+        raise Conflict("Someone else changed this at the same moment; try again.") from error
+    except DBAPIError as error:
+        cause = str(error.orig).partition("\n")[0]
+        raise Unavailable(f"The database cannot be used: {cause}.") from error
 
 
 @contextmanager
@@ -90,7 +104,11 @@ def _parse(address: str) -> URL:
 
 def _sqlite_engine(url: URL) -> Engine:
     engine = create_engine(
-        url, connect_args={"timeout": LOCK_WAIT_SECONDS}, max_overflow=-1, hide_parameters=True
+        url,
+        connect_args={"timeout": LOCK_WAIT_SECONDS},
+        max_overflow=-1,
+        pool_use_lifo=True,  # each connection has a page cache, so keep few of them warm
+        hide_parameters=True,
     )
 
     @event.listens_for(engine, "connect")

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, inspect, select, text
 
 from promptshelf.errors import Unavailable
 from promptshelf.store.database import Database
 
+_MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x70726F6D7074  # any number, so long as every replica uses it
+
+# Each file's name starts with its revision.
+REVISIONS = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
 def open_database(url: str, *, must_exist: bool = False) -> Database:
@@ -21,26 +21,36 @@ def open_database(url: str, *, must_exist: bool = False) -> Database:
         if must_exist:
             raise absent
         file.parent.mkdir(parents=True, exist_ok=True)
-    config = alembic_config()
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    with db.write() as session:
-        if not db.is_sqlite:
-            session.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        connection = config.attributes["connection"] = session.connection()
-        current = MigrationContext.configure(connection).get_current_revision()
-        if current is None and must_exist:
-            raise absent
-        if current is not None and current not in known:
-            raise Unavailable(
-                f"This database was written by a newer release (schema {current}); "
-                "upgrade Promptshelf to open it."
-            )
-        command.upgrade(config, "head")
+    with db.read() as session:
+        current = _revision(session.connection())
+    if current is None and must_exist:
+        raise absent
+    if current not in (None, *REVISIONS):
+        raise Unavailable(
+            f"This database was written by a newer release (schema {current}); "
+            "upgrade Promptshelf to open it."
+        )
+    if current != REVISIONS[-1]:
+        _upgrade(db)
     return db
 
 
-def alembic_config() -> Config:
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def _upgrade(db: Database) -> None:
+    # Alembic costs time and memory that most starts need not pay.
+    from alembic import command
+    from alembic.config import Config
+
     config = Config()
-    location = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", location.replace("%", "%%"))
-    return config
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    with db.write() as session:
+        if not db.is_sqlite:
+            session.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        config.attributes["connection"] = session.connection()
+        command.upgrade(config, "head")

@@ -153,6 +153,20 @@ async def test_closing_is_quiet_repeatable_and_not_final(scripted, connect, way)
     assert connection.changes == 0
 
 
+async def test_an_ended_connection_starts_nothing(scripted, connect):
+    server = scripted()
+    connection = connect(server.spec())
+    await connection.list_prompts()
+
+    await connection.end()
+
+    for call in (connection.list_prompts(), connection.get_prompt("b", {})):
+        with pytest.raises(UpstreamError, match="connection was closed"):
+            await call
+    assert await connection.complete("a", "x", "", {}) == Completion([])
+    assert (server.starts, server.processes) == (1, [])
+
+
 @pytest.mark.parametrize("stage", ["start", "prompts/list"])
 async def test_closing_ends_a_call_in_flight(scripted, connect, stage):
     server = scripted(faults={stage: {"hang": True}})

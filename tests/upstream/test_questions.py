@@ -127,7 +127,7 @@ async def test_a_made_up_state_does_not_run_a_legacy_prompt(scripted, connect):
     assert not server.calls("prompts/get")
 
 
-@pytest.mark.parametrize(("limit", "value"), [("ANSWER_SECONDS", 0.05), ("MAX_PARKED", 1)])
+@pytest.mark.parametrize(("limit", "value"), [("SECONDS_TO_ANSWER", 0.05), ("MAX_PARKED", 1)])
 async def test_an_unanswered_question_is_cancelled(scripted, connect, monkeypatch, limit, value):
     monkeypatch.setattr(questions, limit, value)
     server = scripted(questions=ASKS)

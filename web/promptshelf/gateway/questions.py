@@ -14,8 +14,8 @@ from mcp_types import (
 from pydantic import ValidationError
 
 from promptshelf.gateway.exchange import Context, exchange_of
-from promptshelf.playground.playground import SECONDS_TO_ANSWER, Question
-from promptshelf.upstream.replies import Json
+from promptshelf.playground.playground import Question
+from promptshelf.upstream.replies import SECONDS_TO_ANSWER, Json
 
 
 def check_can_answer(context: Context, question: Question) -> None:

@@ -18,7 +18,14 @@ from promptshelf.upstream.dialer import Dialer
 from promptshelf.upstream.errors import Refused, SessionExpired, TimedOut, UpstreamError
 from promptshelf.upstream.link import Link
 from promptshelf.upstream.listing import Draft
-from promptshelf.upstream.replies import Completion, InputRequired, Json, Listing, Rendered
+from promptshelf.upstream.replies import (
+    MAX_ROUNDS,
+    Completion,
+    InputRequired,
+    Json,
+    Listing,
+    Rendered,
+)
 
 MAX_MESSAGE_CHARACTERS = 2_000
 NOT_READY_PAUSE_SECONDS = 0.05
@@ -117,6 +124,10 @@ class Connection:
     async def close(self) -> None:
         await self._dialer.close()
 
+    async def end(self) -> None:
+        """Close for good: later calls fail, and start nothing."""
+        await self._dialer.end()
+
     async def _with_link(self, use: Callable[[Link], Awaitable[T]], *, patient: bool = False) -> T:
         link = await self._link(patient)
         try:
@@ -203,7 +214,7 @@ async def _get(
 async def _get_modern(
     link: Link, params: Json, state: str | None, responses: dict[str, Json] | None
 ) -> Rendered | InputRequired:
-    for attempt in range(results.MAX_ROUNDS + 1):
+    for attempt in range(MAX_ROUNDS + 1):
         round_fields = {"requestState": state, "inputResponses": responses or None}
         given = {key: value for key, value in round_fields.items() if value is not None}
         outcome = results.read_prompt(await link.request("prompts/get", params | given))

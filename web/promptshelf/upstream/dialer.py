@@ -24,6 +24,7 @@ class Dialer:
         self._attempt: asyncio.Task[Link | UpstreamError] | None = None
         self._failure: UpstreamError | None = None
         self._detour: Route | None = None  # what worked when the first choice did not
+        self._has_ended = False
 
     @property
     def is_open(self) -> bool:
@@ -31,6 +32,8 @@ class Dialer:
 
     async def link(self, *, patient: bool) -> Link:
         """Unless `patient`, a server that was down the last time gets only a moment."""
+        if self._has_ended:
+            raise Disconnected(CLOSED)
         if self._current and self._current.is_open:
             return self._current
         if self._attempt is None or self._attempt.done():
@@ -51,6 +54,10 @@ class Dialer:
         for link in self.links:
             link.retire()  # at once, so that nothing is reported from here on
         await asyncio.gather(*(link.close() for link in self.links))
+
+    async def end(self) -> None:
+        self._has_ended = True
+        await self.close()
 
     async def _connect(self) -> Link | UpstreamError:
         try:

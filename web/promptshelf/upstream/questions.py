@@ -17,11 +17,10 @@ from pydantic import ValidationError
 
 from promptshelf.upstream.causes import timed_out
 from promptshelf.upstream.errors import Refused, UpstreamError
-from promptshelf.upstream.replies import InputRequired, Json
-from promptshelf.upstream.results import ASKS_FOR_INPUT, MAX_ROUNDS, TOO_MANY_ROUNDS, not_offered
+from promptshelf.upstream.replies import MAX_ROUNDS, SECONDS_TO_ANSWER, InputRequired, Json
+from promptshelf.upstream.results import ASKS_FOR_INPUT, TOO_MANY_ROUNDS, not_offered
 from promptshelf.upstream.wire import finite
 
-ANSWER_SECONDS = 600.0
 MAX_PARKED = 100
 TURN_SECONDS = 1.0
 
@@ -160,7 +159,7 @@ class Questions:
         if len(self._parked) >= MAX_PARKED:
             self._expire(next(iter(self._parked)))
         state = secrets.token_urlsafe(32)
-        expiry = asyncio.get_running_loop().call_later(ANSWER_SECONDS, self._expire, state)
+        expiry = asyncio.get_running_loop().call_later(SECONDS_TO_ANSWER, self._expire, state)
         self._parked[state] = call, expiry
         request = {"method": "elicitation/create", "params": finite(call.asked.result().params)}
         return InputRequired({_KEY: request}, state)

@@ -5,6 +5,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
+MAX_ROUNDS = 10  # of questions, in one render
+SECONDS_TO_ANSWER = 10 * 60
+
 
 @dataclass(frozen=True)
 class ServerInfo:

@@ -3,10 +3,9 @@
 from mcp_types import MISSING_REQUIRED_CLIENT_CAPABILITY, URL_ELICITATION_REQUIRED
 
 from promptshelf.upstream.errors import Refused, UpstreamError
-from promptshelf.upstream.replies import Completion, InputRequired, Json, Rendered
+from promptshelf.upstream.replies import MAX_ROUNDS, Completion, InputRequired, Json, Rendered
 from promptshelf.upstream.wire import finite
 
-MAX_ROUNDS = 10
 MAX_COMPLETIONS = 100
 
 ASKS_FOR_INPUT = "The prompt asks for input, and nobody is there to answer."

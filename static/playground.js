@@ -18,11 +18,12 @@ function fillFromLink() {
 
 function share({ currentTarget }) {
   const link = new URL(location.pathname, location.origin);
-  link.hash = new URLSearchParams(givenValues());
+  const values = givenValues();
+  link.hash = new URLSearchParams(fields.length ? values : { shared: 1 }); // or Live would render it
   if (link.href.length > MAX_LINK_LENGTH) {
     return toast("These values are too long for a link. Save them as an example instead.", { failed: true });
   }
-  copy(link.href, currentTarget, link.hash ? "Copied a link that holds these values" : "Copied the link");
+  copy(link.href, currentTarget, values.length ? "Copied a link that holds these values" : "Copied the link");
 }
 
 form.addEventListener("keydown", (event) => {

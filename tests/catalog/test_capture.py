@@ -78,6 +78,8 @@ def test_text_that_differs_between_calls_is_dynamic_and_makes_no_versions(start_
 
     eventually(lambda: app.refresh("team").is_success and is_marked(clock))
 
+    app.refresh("team")
+    assert is_marked(clock)
     assert is_marked(app.prompt("random"))
     assert [each["version"] for each in app.prompts()] == [1, 1]
 

@@ -1,6 +1,7 @@
 """Each fault names its cause, spares other servers, makes no version, and passes by itself."""
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -72,14 +73,47 @@ def test_a_child_that_dies_in_a_call_is_started_again(start_app, scripted):
     eventually(lambda: app.render(app.prompt("first")).status_code == 200)
 
 
-def test_a_prompt_that_kills_its_server_is_not_captured_over_and_over(start_app, scripted):
+def test_a_prompt_that_kills_its_server_is_given_up_and_the_rest_captured(start_app, scripted):
     server = scripted(*PROMPTS, transport="stdio", faults={"prompts/get:second": {"exit": 1}})
-    clock = scripted()
-    start_app({"team": server.entry, "clock": clock.entry}, capture="all", refresh=0.1)
+    app = start_app({"team": server.entry}, capture="all", refresh=0.05)
 
-    eventually(lambda: server.starts > 1 and len(clock.calls(LISTING)) > 15)
+    eventually(lambda: server.starts == 3)
+    listings = len(server.calls(LISTING))
+    server.announce()
+    eventually(lambda: len(server.calls(LISTING)) > listings + 5)
 
-    assert server.starts == 2
+    assert server.starts == 3
+    texts = [app.versions(each)[0]["text"] for each in app.prompts(sort="name")]
+    assert texts == ["first", None, "third"]
+
+
+def test_a_busy_server_is_captured_later_and_not_hammered(start_app, scripted):
+    server = scripted(*(prompt(f"p{number}") for number in range(20)))
+    app = start_app({"team": server.entry}, capture="all", refresh=0.1)
+    app.refresh("team")
+    calls = len(server.calls("prompts/get"))
+    busy = {"prompts/get": {"status": 429, "headers": {"Retry-After": "1"}}}
+
+    server.set(faults=busy, results={"p19": "new"})
+    assert app.refresh("team").json()["changed"] == 0
+    assert len(server.calls("prompts/get")) - calls < 20
+
+    server.set(faults={})
+    eventually(lambda: app.prompt("p19")["version"] == 2)
+
+
+def test_disabling_a_server_during_a_refresh_holds(start_app, scripted):
+    server = scripted(*PROMPTS, transport="stdio")
+    app = start_app({"team": server.entry}, capture="all")
+    server.set(faults={LISTING: {"delay": 1}})
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(app.refresh, "team")
+        eventually(lambda: server.starts == 2)
+        app.configure({"team": server.entry | {"disabled": True}})
+        app.server_when("team", "disabled")
+
+    assert (app.servers()["team"]["status"], app.names(), server.processes) == ("disabled", [], [])
 
 
 def test_a_storm_of_announcements_costs_a_few_listings(start_app, scripted):

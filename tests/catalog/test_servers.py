@@ -201,6 +201,19 @@ def test_two_folders_with_one_name_are_both_served(start_app, tmp_path):
     assert app.render(app.prompt("plan", "prompts-2")).json()["text"] == "Plan for data"
 
 
+def test_a_folder_does_not_lay_open_a_restricted_server_whose_name_it_gets(
+    start_app, scripted, tmp_path
+):
+    (folder := tmp_path / "legal").mkdir()
+    restricted = scripted(prompt("merger")).entry | {"promptshelf": {"groups": ["legal"]}}
+    app = start_app({"legal": restricted}, prompts=[folder])
+
+    app.configure({})
+
+    eventually(lambda: list(app.servers()) == ["legal"])
+    assert app.servers()["legal"]["groups"] == ["legal"]
+
+
 def test_an_unused_child_is_stopped_and_only_a_preview_wakes_it(start_app, scripted):
     child, clock = scripted(prompt("review"), transport="stdio"), scripted(prompt("tick"))
     app = start_app({"child": child.entry, "clock": clock.entry}, idle=0.3, refresh=0.1)

@@ -71,6 +71,7 @@ def test_bad_input_is_refused_with_its_cause(start_app, scripted):
     for fields, cause in [
         ({"command": "true"}, "config file"),
         ({"args": []}, "args"),
+        ({"url": url.replace("//", "//user:pa[ss@")}, "invalid"),
         ({"name": " "}, "name"),
         ({"name": "a\0b"}, "name"),
         ({"name": "a" * 101}, "100"),

@@ -47,6 +47,7 @@ def test_each_clients_spelling(client, text, note):
         ("claude-code", {"a": "1", "b": None, "c": "3"}, "/mcp__s__p 1", "b has none: c"),
         ("claude-code", {"a": "x\ny", "b": "2"}, "/mcp__s__p", "line breaks"),
         ("claude-code", {"a": 'say "hi"'}, "/mcp__s__p", "quote"),
+        pytest.param("goose", {"a": "x" * 4001}, "/prompt p", "too long", id="long"),
         ("claude-code", {"a": ""}, "/mcp__s__p", "a is empty"),
         ("vscode", {"server": "a b", "name": "go🚀"}, "/a_b.go__", "/mcp.a_b.go__"),
         ("gemini-cli", {"name": " a  b ", "a": 'x"\\'}, '/a-b --a="x\\"\\\\"', None),

@@ -91,6 +91,8 @@ def test_an_icon(app, server):
 
     assert len(app.http.get(app.prompt("at")["icon_url"]).content) == MB
     assert app.prompt("over")["icon_url"] is None
+    [warning] = app.servers()["team"]["warnings"]
+    assert ("'over'" in warning, "1 MB" in warning) == (True, True)
 
 
 def test_a_prompt_file(app, folder):

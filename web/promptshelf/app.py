@@ -13,7 +13,7 @@ from promptshelf import ASSETS, __version__, api, pages
 from promptshelf.access.gate import FEED_PATH, PATHS_FOR_PROGRAMS, Gate
 from promptshelf.access.guard import MAX_BODY_BYTES, Guard
 from promptshelf.catalog.catalog import Catalog
-from promptshelf.catalog.refresher import Pace
+from promptshelf.catalog.schedule import Pace
 from promptshelf.errors import Unidentified
 from promptshelf.failures import EXPECTED, explain
 from promptshelf.gateway.endpoint import Gateway

@@ -5,6 +5,7 @@ import logging
 import shlex
 import socket
 import sys
+from pathlib import Path
 
 import uvicorn
 
@@ -12,7 +13,6 @@ from promptshelf.app import create_app
 from promptshelf.errors import Unavailable
 from promptshelf.memory import share_one_heap
 from promptshelf.settings import Settings
-from promptshelf.sources.usual_places import usual_config_files
 
 
 def serve(settings: Settings) -> None:
@@ -25,8 +25,7 @@ def serve(settings: Settings) -> None:
         print(f"Promptshelf is at http://{host}:{listener.getsockname()[1]}", flush=True)
         if app.state.core.gate.admits_nobody():
             _explain_signing_in(settings)
-        if not settings.config:
-            _mention_config_files()
+        _mention_config_files(app.state.core.catalog.sources.unused_configs)
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -65,8 +64,8 @@ def _explain_signing_in(settings: Settings) -> None:
     )
 
 
-def _mention_config_files() -> None:
-    if found := usual_config_files():
+def _mention_config_files(found: list[Path]) -> None:
+    if found:
         print("Found MCP config, which is not started unless you name it:", file=sys.stderr)
         for path in found:
             print(f"  promptshelf serve --config {shlex.quote(str(path))}", file=sys.stderr)

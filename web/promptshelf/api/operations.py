@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
+from promptshelf.errors import Unavailable
 from promptshelf.visit import Viewer, core_of
 
 router = APIRouter(include_in_schema=False)
@@ -11,7 +12,10 @@ router = APIRouter(include_in_schema=False)
 
 @router.api_route("/healthz", methods=["GET", "HEAD"])
 def health(request: Request) -> dict[str, str]:
-    core_of(request).catalog.db.ping()
+    try:
+        core_of(request).catalog.db.ping()
+    except Unavailable as error:  # anyone may ask, and the cause can name a host and a user
+        raise Unavailable("The database cannot be used; see the log.") from error
     return {"status": "ok"}
 
 

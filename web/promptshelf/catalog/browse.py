@@ -8,11 +8,10 @@ from promptshelf.catalog.mirror import document_of
 from promptshelf.catalog.shelf import Shelf
 from promptshelf.errors import Invalid
 from promptshelf.search import NEAR_COPY, Query, QueryTooLong, Results, Sort, resemblance
+from promptshelf.search.highlight import Pieces
 
 PAGE_SIZE = 20
 _DESCRIPTION_LENGTH = 300
-
-Pieces = list[tuple[str, bool]]  # text, and whether it is highlighted
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,8 @@ def find(shelf: Shelf, filters: Filters, limit: int, offset: int) -> tuple[int, 
 def page(shelf: Shelf, filters: Filters, number: int) -> Page:
     query = replace(_query(shelf, filters), limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
     results = _search(shelf, query)
-    starred = query.starred and _search(shelf, replace(query, only=query.starred, limit=0))
+    in_view = query.starred if query.only is None else query.starred & query.only
+    starred = in_view and _search(shelf, replace(query, only=in_view, limit=0))
     rows = _rows(shelf, results, query.starred)
     return Page(rows, results, number, starred.total if starred else 0)
 

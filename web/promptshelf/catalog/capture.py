@@ -3,17 +3,26 @@
 import asyncio
 import re
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from promptshelf.catalog.messages import transcript
+from promptshelf.catalog.schedule import HOUR
 from promptshelf.store.tables import CaptureState, Prompt
+from promptshelf.upstream.causes import TURNED_AWAY
 from promptshelf.upstream.connection import Connection
-from promptshelf.upstream.errors import Refused, UpstreamError
+from promptshelf.upstream.errors import (
+    Disconnected,
+    HttpError,
+    NeedsAuth,
+    TimedOut,
+    Unreachable,
+    UpstreamError,
+)
 from promptshelf.upstream.replies import Json, Rendered
 
 CALLS_AT_ONCE = 4
 MAX_TEXT_LENGTH = 2 * 1024 * 1024
-_REST_AFTER_CRASH = 60
 _CLOCK = re.compile(r"\d:\d\d:\d\d|\d{10}")
 
 
@@ -61,41 +70,59 @@ def placeholders_for(descriptor: Json) -> dict[str, str]:
     return {argument["name"]: f"{{{{{argument['name']}}}}}" for argument in descriptor["arguments"]}
 
 
+def is_captured(prompt: Prompt, mode: str) -> bool:
+    return not prompt.capture_off and (mode == "all" or (mode == "used" and prompt.capture_wanted))
+
+
 class Capturer:
     def __init__(self, connection: Connection, *, is_static: bool) -> None:
         self._connection = connection
         self._is_static = is_static
-        self._crashed_at: dict[str, float] = {}
+        self._crashes: dict[str, list[float]] = {}  # when the server hung or died on each prompt
+        self._not_before = 0.0
 
-    async def capture(self, subjects: list[Subject]) -> list[Capture]:
-        """Leaves out whatever it did not get to because the server went away."""
-        waiting = (subject for subject in subjects if not self._is_resting(subject))
+    async def capture(self, subjects: list[Subject]) -> tuple[list[Capture], set[str]]:
+        """The captures, and the ids to try again because the server was not up to it."""
+        subjects = [subject for subject in subjects if not self._is_given_up(subject)]
+        suspects = iter([subject for subject in subjects if subject.id in self._crashes])
+        others = iter([subject for subject in subjects if subject.id not in self._crashes])
         captures: list[Capture] = []
 
-        async def work() -> None:
-            while self._connection.is_open and (subject := next(waiting, None)):
-                captures.append(await self._capture(subject))
+        async def work(waiting: Iterator[Subject]) -> None:
+            while self._may_call() and (subject := next(waiting, None)):
+                if capture := await self._capture(subject):
+                    captures.append(capture)
 
-        await asyncio.gather(*(work() for _ in range(CALLS_AT_ONCE)))
-        return captures
+        await asyncio.gather(*(work(others) for _ in range(CALLS_AT_ONCE)))
+        await work(suspects)  # one at a time, to tell the culprit from those beside it
+        settled = {each.subject.id for each in captures} - self._crashes.keys()
+        return captures, {subject.id for subject in subjects} - settled
 
-    def forget_crashes(self) -> None:
-        self._crashed_at.clear()
+    def forgive(self) -> None:
+        self._crashes.clear()
+        self._not_before = 0
 
-    def _is_resting(self, subject: Subject) -> bool:
+    def _may_call(self) -> bool:
+        return self._connection.is_open and time.monotonic() >= self._not_before
+
+    def _is_given_up(self, subject: Subject) -> bool:
         # A reconnection recaptures, so a prompt that kills its server would do so for ever.
-        crashed_at = self._crashed_at.get(subject.id)
-        return crashed_at is not None and time.monotonic() - crashed_at < _REST_AFTER_CRASH
+        crashes = self._crashes.get(subject.id, [])
+        return len(crashes) > 1 and time.monotonic() - crashes[-1] < HOUR
 
-    async def _capture(self, subject: Subject) -> Capture:
+    async def _capture(self, subject: Subject) -> Capture | None:
+        earlier = self._crashes.pop(subject.id, [])
         try:
             text = await self._render(subject)
             if self._is_static or subject.text in (None, text) or await self._holds(subject, text):
                 return Capture(subject, CaptureState.CAPTURED, text)
             return Capture(subject, CaptureState.DYNAMIC, text)
         except UpstreamError as error:
-            if not isinstance(error, Refused):
-                self._crashed_at[subject.id] = time.monotonic()
+            if _is_about_the_server(error):
+                self._not_before = time.monotonic() + min(error.retry_after or 0.1, HOUR)
+                return None
+            if isinstance(error, Disconnected | TimedOut):
+                self._crashes[subject.id] = [*earlier[-1:], time.monotonic()]
             return Capture(subject, CaptureState.FAILED, error=str(error))
 
     async def _holds(self, subject: Subject, text: str) -> bool:
@@ -116,6 +143,12 @@ class Capturer:
         if len(text) > MAX_TEXT_LENGTH:
             raise UpstreamError(f"Its text is over the limit of {MAX_TEXT_LENGTH:,} characters.")
         return text
+
+
+def _is_about_the_server(error: UpstreamError) -> bool:
+    if isinstance(error, HttpError):
+        return error.status in TURNED_AWAY
+    return isinstance(error, Unreachable | NeedsAuth)
 
 
 def _without_digits(text: str) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, and_, false, func, true, update
 from sqlmodel import col, select
 
 from promptshelf.catalog import servers
-from promptshelf.catalog.capture import Subject
+from promptshelf.catalog.capture import Subject, is_captured
 from promptshelf.catalog.listing import with_current_version
 from promptshelf.store.database import Database
 from promptshelf.store.tables import CaptureState, Prompt, Server
@@ -25,17 +25,22 @@ class CaptureProgress:
         return self.captured + self.failed + self.waiting
 
 
-def due(db: Database, server_id: str, mode: str, *, again: bool) -> Sequence[str]:
-    """The ids of prompts that were never tried or, with `again`, of all that are captured."""
-    query = select(Prompt.id).where(_in_plan(server_id, mode))
-    with db.read() as session:
-        untried = query.where(Prompt.capture_state == CaptureState.UNTRIED)
-        return session.exec(query if again else untried).all()
+def planned(db: Database, server_id: str, mode: str) -> Sequence[str]:
+    """Without dynamic prompts, where two calls that happen to agree would make a version."""
+    return _ids(db, _in_plan(server_id, mode), col(Prompt.capture_state) != CaptureState.DYNAMIC)
 
 
-def subjects(db: Database, ids: Sequence[str]) -> list[Subject]:
+def untried(db: Database, server_id: str, mode: str) -> Sequence[str]:
+    return _ids(db, _in_plan(server_id, mode), col(Prompt.capture_state) == CaptureState.UNTRIED)
+
+
+def subjects(db: Database, ids: Sequence[str], mode: str) -> list[Subject]:
     with db.read() as session:
-        return [Subject.of(prompt, now.text) for prompt, now in with_current_version(session, ids)]
+        return [
+            Subject.of(prompt, version.text)
+            for prompt, version in with_current_version(session, ids)
+            if is_captured(prompt, mode) and not prompt.removed
+        ]
 
 
 def progress(db: Database, server: Server) -> CaptureProgress:
@@ -65,6 +70,11 @@ def set_for_prompt(
 _AFRESH = {"capture_wanted": True, "capture_state": CaptureState.UNTRIED, "capture_error": None}
 
 
+def _ids(db: Database, *conditions: ColumnElement[bool]) -> Sequence[str]:
+    with db.read() as session:
+        return session.exec(select(Prompt.id).where(*conditions)).all()
+
+
 def _update(db: Database, which: ColumnElement[bool], **values: Any) -> None:
     with db.write() as session:
         if server_id := session.exec(select(Prompt.server_id).where(which).limit(1)).first():
@@ -73,6 +83,7 @@ def _update(db: Database, which: ColumnElement[bool], **values: Any) -> None:
 
 
 def _in_plan(server_id: str, mode: str) -> ColumnElement[bool]:
+    """`is_captured`, in SQL."""
     by_mode = {"all": true(), "used": col(Prompt.capture_wanted), "off": false()}
     present = and_(col(Prompt.server_id) == server_id, ~col(Prompt.removed))
     return and_(present, ~col(Prompt.capture_off), by_mode[mode])

@@ -11,8 +11,8 @@ from anyio.to_thread import run_sync
 from promptshelf import __version__
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.refresh import Replica
-from promptshelf.catalog.refresher import Pace
 from promptshelf.catalog.roster import Roster
+from promptshelf.catalog.schedule import Pace
 from promptshelf.catalog.usage_counter import UsageCounter
 from promptshelf.errors import Refusal
 from promptshelf.sources.current import Sources

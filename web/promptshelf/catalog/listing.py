@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlmodel import Session, col, select
 
 from promptshelf.catalog import identity
-from promptshelf.catalog.capture import Capture, Subject, placeholders_for
-from promptshelf.catalog.icons import IconIds
+from promptshelf.catalog.capture import Capture, Subject, is_captured, placeholders_for
+from promptshelf.catalog.icons import NO_ICONS, IconIds
 from promptshelf.catalog.mirror import CURRENT_VERSION
 from promptshelf.sources.spec import FILE_DIGEST_KEY, CaptureMode
 from promptshelf.store.database import Database
@@ -27,7 +27,7 @@ class Arrival:
     id: str
     descriptor: Json
     digest: str
-    icons: IconIds = field(default_factory=IconIds)
+    icons: IconIds = NO_ICONS
     capture: Capture | None = None
 
 
@@ -36,13 +36,14 @@ class Difference:
     new: list[Arrival]
     altered: list[Arrival]
     gone: list[str]
+    iconless: list[Arrival]  # unchanged, but their icons may load this time
 
 
 def difference(db: Database, server_id: str, listing: Listing, *, retry_icons: bool) -> Difference:
     columns = select(Prompt.id, Prompt.digest, Prompt.removed, Prompt.icon_id)
     with db.read() as session:
         stored = {row[0]: row for row in session.exec(columns.where(Prompt.server_id == server_id))}
-    new, altered = [], []
+    new, altered, iconless = [], [], []
     for descriptor in listing.prompts:
         id = identity.prompt_id(server_id, descriptor["name"])
         digest = identity.digest(json.dumps(descriptor, sort_keys=True))
@@ -50,12 +51,13 @@ def difference(db: Database, server_id: str, listing: Listing, *, retry_icons: b
             new.append(Arrival(id, _without_file_digest(descriptor), digest))
             continue
         _, stored_digest, removed, icon_id = stored.pop(id)
-        lacks_icon = "icons" in descriptor and icon_id is None
-        if digest != stored_digest or removed or (retry_icons and lacks_icon):
+        if digest != stored_digest or removed:
             altered.append(Arrival(id, _without_file_digest(descriptor), digest))
+        elif retry_icons and "icons" in descriptor and icon_id is None:
+            iconless.append(Arrival(id, _without_file_digest(descriptor), digest))
     spared = {identity.prompt_id(server_id, name) for name in listing.rejected_names}
     gone = [id for id, (_, _, removed, _) in stored.items() if not removed and id not in spared]
-    return Difference(new, altered, gone)
+    return Difference(new, altered, gone, iconless)
 
 
 def _without_file_digest(descriptor: Json) -> Json:
@@ -80,10 +82,6 @@ def altered_subjects(db: Database, altered: list[Arrival], mode: CaptureMode) ->
             for prompt, version in with_current_version(session, ids)
             if is_captured(prompt, mode)
         ]
-
-
-def is_captured(prompt: Prompt, mode: str) -> bool:
-    return not prompt.capture_off and (mode == "all" or (mode == "used" and prompt.capture_wanted))
 
 
 def with_current_version(session: Session, ids: Sequence[str]) -> Sequence[tuple[Prompt, Version]]:

@@ -1,9 +1,11 @@
 """The work of refreshing one server: list, capture, store, index."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from itertools import islice
 
 from anyio.to_thread import run_sync
 from sqlalchemy import func
@@ -11,7 +13,7 @@ from sqlmodel import col, select
 
 from promptshelf.catalog import capture_plan, identity, listing, servers
 from promptshelf.catalog.capture import Capture, Capturer
-from promptshelf.catalog.icons import IconIds, IconLoader
+from promptshelf.catalog.icons import NO_ICONS, IconLoader
 from promptshelf.catalog.listing import Difference
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.recorder import Recorder, Tally
@@ -25,6 +27,7 @@ from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.replies import Listing, ServerInfo
 
 _CAPTURES_PER_WRITE = 100
+_ICON_WARNINGS = 20
 _LARGE_IMPORT = 200
 _LARGE_LISTING = 2000
 
@@ -54,7 +57,9 @@ class Refresh:
         self._capturer = Capturer(connection, is_static=self._is_folder)
         self._listing_lock, self._capture_lock = asyncio.Lock(), asyncio.Lock()
         self._icons_of: ServerInfo | None = None
-        self._icons = IconIds()
+        self._icons = NO_ICONS
+        self._icon_problems: dict[str, str] = {}
+        self._owed: set[str] = set()  # the prompts that are still to be captured
 
     @property
     def server(self) -> Server:
@@ -67,7 +72,7 @@ class Refresh:
     async def relist(self, *, requested: bool = False) -> Tally:
         async with self._listing_lock:
             if requested:
-                self._capturer.forget_crashes()
+                self._capturer.forgive()
                 self._icons_of = None
                 if self._spec.transport == "stdio":
                     await self._connection.close()  # so that upgraded code is seen
@@ -75,10 +80,11 @@ class Refresh:
             if listed.server.version == self._replica.gateway_version:
                 raise UpstreamError("This is the catalog's own gateway, which cannot be a source.")
             self.ttl = listed.ttl
-            compare = partial(listing.difference, self._db, self.server_id, retry_icons=requested)
+            retry = self._icons_of is None  # at the start, and on request
+            compare = partial(listing.difference, self._db, self.server_id, retry_icons=retry)
             difference = await run_sync(compare, listed)
-            await self._attach_captures(difference)
             await self._attach_icons(difference, listed.server)
+            await self._attach_captures(difference)
             is_large = len(difference.new) + len(difference.altered) > _LARGE_IMPORT
             async with self._replica.importing if is_large else nullcontext():
                 with self._replica.mirror.holding(self.server_id):
@@ -90,24 +96,37 @@ class Refresh:
                 await run_sync(release_garbage)
             return tally
 
-    async def capture(self, *, again: bool) -> Tally:
-        """Captures the prompts that were never tried or, with `again`, all that are captured."""
-        again = again and not self._is_folder  # a file's digest already says when it changed
+    async def plan_recapture(self) -> None:
+        """Makes the next `capture` cover the prompts that already have a text."""
+        await run_sync(partial(servers.record, self._db, self.server_id, None, recaptured_at=now()))
+        self._owed.update(
+            await run_sync(capture_plan.planned, self._db, self.server_id, self._mode)
+        )
+
+    async def capture(self, relist: Callable[[], Awaitable[Tally]] | None) -> Tally:
+        """Without `relist`, as on a replica that has no lease, it stores only first captures."""
         async with self._capture_lock:
-            due = partial(capture_plan.due, self._db, self.server_id, self._mode, again=again)
-            changed: list[Capture] = []
-            all_ids = await run_sync(due)
-            if all_ids and not self._connection.is_open:
+            self._owed.update(
+                await run_sync(capture_plan.untried, self._db, self.server_id, self._mode)
+            )
+            if self._owed and not self._connection.is_open:
                 await self._connection.list_prompts()  # wakes a stopped child
-            for ids in listing.batches(all_ids, _CAPTURES_PER_WRITE):
-                subjects = await run_sync(capture_plan.subjects, self._db, ids)
-                news = [each for each in await self._capturer.capture(subjects) if each.is_news]
+            changed: list[Capture] = []
+            for ids in listing.batches(sorted(self._owed), _CAPTURES_PER_WRITE):
+                news = [each for each in await self._capture_batch(ids) if each.is_news]
                 changed += [each for each in news if each.is_change]
                 await run_sync(self._store_captures, [each for each in news if not each.is_change])
-            if not changed:
+            if not (changed and relist):
                 return Tally()
             # The descriptor may have changed with the text, and the two make one version.
-            return await self.relist() + await run_sync(self._store_captures, changed)
+            return await relist() + await run_sync(self._store_captures, changed)
+
+    async def _capture_batch(self, ids: Sequence[str]) -> list[Capture]:
+        self._owed.difference_update(ids)  # first, so that a change meanwhile owes them again
+        subjects = await run_sync(capture_plan.subjects, self._db, ids, self._mode)
+        captures, postponed = await self._capturer.capture(subjects)
+        self._owed.update(postponed)
+        return captures
 
     async def _attach_captures(self, difference: Difference) -> None:
         """Other servers' new prompts are captured later, so that they are listed at once."""
@@ -116,17 +135,22 @@ class Refresh:
             subjects += await run_sync(
                 listing.altered_subjects, self._db, difference.altered, self._mode
             )
-        captures = {each.subject.id: each for each in await self._capturer.capture(subjects)}
+        done, postponed = await self._capturer.capture(subjects)
+        self._owed.update(postponed)
+        captures = {each.subject.id: each for each in done}
         for arrival in (*difference.new, *difference.altered):
             arrival.capture = captures.get(arrival.id)
 
     async def _attach_icons(self, difference: Difference, server: ServerInfo) -> None:
-        loader = IconLoader(self.server_id, self._spec.url)
+        loader = IconLoader(self.server_id, self._spec, self._icon_problems)
         if server != self._icons_of:
-            self._icons = await loader.choose(server.icons)
-        for arrival in (*difference.new, *difference.altered):
-            if icons := arrival.descriptor.get("icons"):
-                arrival.icons = await loader.choose(icons)
+            self._icons = await loader.choose(self.server_id, self._spec.name, server.icons)
+        for arrival in (*difference.new, *difference.altered, *difference.iconless):
+            name, icons = arrival.descriptor["name"], arrival.descriptor.get("icons", [])
+            arrival.icons = await loader.choose(arrival.id, name, icons)
+        difference.altered.extend(each for each in difference.iconless if each.icons.icon_id)
+        for id in difference.gone:
+            self._icon_problems.pop(id, None)
         await run_sync(loader.save, self._db)
         self._icons_of = server
 
@@ -140,7 +164,7 @@ class Refresh:
             status=Status.OK,
             error=None,
             failing_since=None,
-            warnings=listed.warnings,
+            warnings=[*listed.warnings, *islice(self._icon_problems.values(), _ICON_WARNINGS)],
             rejections=listed.rejections,
             transport=listed.server.transport,
             protocol_version=listed.server.protocol_version,

@@ -11,7 +11,8 @@ from promptshelf.catalog.added_servers import AddedServers
 from promptshelf.catalog.oauth_records import OAuthRecords
 from promptshelf.catalog.recorder import Tally
 from promptshelf.catalog.refresh import Replica
-from promptshelf.catalog.refresher import Pace, Refresher
+from promptshelf.catalog.refresher import Refresher
+from promptshelf.catalog.schedule import Pace
 from promptshelf.errors import Conflict, Unavailable
 from promptshelf.sources.current import Sources
 from promptshelf.sources.spec import ServerSpec

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
 
 import httpx2
 
 from promptshelf.errors import Invalid
 from promptshelf.sources.secrets import MASK, masked
-from promptshelf.sources.spec import OAuthClient
+from promptshelf.sources.spec import HEADER_NAME, OAuthClient
 from promptshelf.upstream.addresses import AddedSpec, leads_to_link_local
 
 MAX_NAME = 100
 MAX_TEXT = 8000
 MAX_ITEMS = 50
 
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]{1,100}", re.ASCII)
 _TRANSPORT_HEADERS = {"host", "connection", "content-length", "transfer-encoding", "upgrade"}
 _SCOPES = re.compile(r"[ !#-\[\]-~]*")  # RFC 6749, section 3.3
 
@@ -117,7 +117,7 @@ def _url(text: str) -> str:
         raise Invalid(f"To change the address, enter all of it, with nothing left as {MASK}.")
     try:
         url = httpx2.URL(text)
-        has_host = url.host and re.fullmatch(rb"[\w.:-]+", url.raw_host)
+        has_host = url.host and urlsplit(text).hostname and re.fullmatch(rb"[\w.:-]+", url.raw_host)
         is_valid = has_host and text.isprintable() and (url.port is None or 0 < url.port < 2**16)
     except (httpx2.InvalidURL, ValueError):
         is_valid = False
@@ -130,7 +130,7 @@ def _headers(headers: Mapping[str, str]) -> dict[str, str]:
     if len(headers) > MAX_ITEMS:
         raise Invalid(f"A server takes at most {MAX_ITEMS} headers.")
     for name in headers:
-        if not _HEADER_NAME.fullmatch(name):
+        if len(name) > MAX_NAME or not HEADER_NAME.fullmatch(name):
             raise Invalid("A header's name is empty, too long, or holds a space or the like.")
         if name.lower() in _TRANSPORT_HEADERS:
             raise Invalid(f"The header {name} is set by Promptshelf itself.")

@@ -42,7 +42,11 @@ def register(db: Database, specs: Iterable[ServerSpec], default_capture: Capture
             session.exec(db.insert(Server).values(blank).on_conflict_do_nothing())
         for server in session.exec(_in_order(select(Server))).all():
             spec = wanted.get(server.id)
-            values = _settings(server, spec, default_capture) if spec else {"configured": False}
+            values: dict[str, Any] = (
+                _settings(server, spec, default_capture) if spec else {"configured": False}
+            )
+            if not (spec and spec.enabled and not spec.problem):
+                values["lease_holder"] = ""  # so that a refresh which is under way writes no more
             if any(getattr(server, name) != value for name, value in values.items()):
                 change(session, server.id, **values)
 
@@ -52,7 +56,8 @@ def _settings(server: Server, spec: ServerSpec, default_capture: CaptureMode) ->
     values = {
         "configured": True,
         "setup": setup,
-        "groups": list(spec.groups),
+        # A folder has no groups, and must not lay open the history of a server whose name it got.
+        "groups": server.groups if spec.folder else list(spec.groups),
         "capture_mode": capture_mode(spec, default_capture),
     }
     if not spec.enabled:
@@ -116,7 +121,7 @@ def record_failure(db: Database, server_id: str, holder: str, status: Status, ca
 
 def renew_leases(db: Database, server_ids: Collection[str], holder: str) -> set[str]:
     """Extends this replica's leases, claims those that ran out, and returns all that it has."""
-    available = or_(col(Server.lease_holder) == holder, col(Server.lease_ends_at) <= now())
+    available = or_(col(Server.lease_holder).in_([holder, ""]), col(Server.lease_ends_at) <= now())
     statement = (
         update(Server)
         .where(_locking(col(Server.id).in_(server_ids), available))

@@ -18,7 +18,6 @@ from promptshelf.pages.rendering import (
 )
 from promptshelf.playground.commands import Command, Target
 from promptshelf.search import Sort
-from promptshelf.sources.usual_places import usual_config_files
 from promptshelf.store.tables import Server, Status
 from promptshelf.visit import Viewer, Visit
 
@@ -89,7 +88,9 @@ def show_catalog(
         return response
     collection = collections.find(shelf, filters.collection) if filters.collection else None
     is_starter = visit.core.catalog.sources.is_starter and visit.caller.is_admin
-    found = usual_config_files() if is_starter and visit.core.gate.is_local else []
+    found = (
+        visit.core.catalog.sources.unused_configs if is_starter and visit.core.gate.is_local else []
+    )
     context |= {"collection": collection, "is_starter": is_starter, "found_configs": found}
     return render(visit, "catalog/page.html", **context)
 

@@ -1,18 +1,14 @@
 """The team's collections."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from promptshelf.catalog import collections
 from promptshelf.catalog.browse import Filters
 from promptshelf.pages.catalog import show_catalog
-from promptshelf.pages.rendering import redirect, render
+from promptshelf.pages.rendering import Text, redirect, render
 from promptshelf.visit import Editor, Viewer
 
 router = APIRouter(prefix="/collections")
-
-Text = Annotated[str, Form()]
 
 
 @router.get("")

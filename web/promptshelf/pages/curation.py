@@ -7,13 +7,12 @@ from fastapi import APIRouter, Form, Response
 from promptshelf.catalog import collections, curation
 from promptshelf.catalog.entry import Entry
 from promptshelf.pages.argument_form import Submitted
-from promptshelf.pages.rendering import redirect, render, wants_fragment
+from promptshelf.pages.rendering import Text, redirect, render, wants_fragment
 from promptshelf.playground.playground import check_sizes
 from promptshelf.visit import Editor, Viewer, Visit
 
 router = APIRouter(prefix="/prompts/{id}")
 
-Text = Annotated[str, Form()]
 Switch = Annotated[bool, Form()]
 
 

@@ -7,8 +7,9 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Form, Query, Response
 
 from promptshelf.catalog import capture_plan, curation, diff, history
+from promptshelf.catalog.capture import is_captured
 from promptshelf.pages.prompt import render_tab
-from promptshelf.pages.rendering import redirect
+from promptshelf.pages.rendering import Text, redirect
 from promptshelf.visit import Admin, Editor, Viewer
 
 router = APIRouter(prefix="/prompts/{id}")
@@ -40,12 +41,13 @@ def history_page(
         shown=shown,
         difference=diff.diff_versions(before, shown) if before.number != shown.number else None,
         view=view,
+        is_planned=is_captured(entry.prompt, entry.server.capture_mode),
         examples=curation.examples(shelf, entry),
     )
 
 
 @router.post("/versions/{number}/note")
-def set_note(visit: Editor, id: str, number: int, note: Annotated[str, Form()] = "") -> Response:
+def set_note(visit: Editor, id: str, number: int, note: Text = "") -> Response:
     entry = visit.shelf.entry(id)
     history.set_note(visit.shelf, entry, number, note)
     return redirect(f"{entry.url}/history?to={number}")
@@ -56,7 +58,7 @@ async def set_capture(
     visit: Admin,
     id: str,
     off: Annotated[bool, Form()] = False,
-    example: Annotated[str, Form()] = "",
+    example: Text = "",
 ) -> Response:
     entry = await visit.entry(id)
     saved = await run_sync(curation.example, visit.shelf, entry, example) if example else None

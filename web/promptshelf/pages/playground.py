@@ -49,10 +49,7 @@ async def preview(visit: Viewer, id: str, form: Submitted) -> Response:
         outcome = {"failure": explain(error)}
     show = _fragment if wants_fragment(visit.request) else _whole_page
     response = await run_sync(partial(show, visit, entry, values, outcome))
-    if failure := outcome.get("failure"):
-        response.status_code = failure.status
-        response.headers.update(failure.headers)
-    return response
+    return outcome["failure"].applied_to(response) if "failure" in outcome else response
 
 
 @router.post("/commands")

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Form, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import BeforeValidator
@@ -15,6 +15,7 @@ from promptshelf.pages import charts, formatting
 from promptshelf.playground.clients import CLIENTS, DEFAULT_CLIENT, Client
 from promptshelf.visit import Visit, core_of
 
+Text = Annotated[str, Form()]
 PageNumber = Annotated[int, Query(ge=1, le=10**6), BeforeValidator(lambda given: given or 1)]
 
 templates = Environment(

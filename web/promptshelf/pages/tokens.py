@@ -7,13 +7,12 @@ from fastapi import APIRouter, Form, Response
 
 from promptshelf.access import tokens
 from promptshelf.access.caller import Role
-from promptshelf.pages.rendering import redirect, render, wants_fragment
+from promptshelf.pages.rendering import Text, redirect, render, wants_fragment
 from promptshelf.settings import MAX_TOKEN_DAYS
 from promptshelf.visit import Admin, Viewer, Visit
 
 router = APIRouter()
 
-Text = Annotated[str, Form()]
 ChosenRole = Annotated[Role, Form()]
 
 

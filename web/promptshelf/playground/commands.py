@@ -8,6 +8,7 @@ from promptshelf.catalog.descriptor import Argument
 from promptshelf.catalog.entry import Entry
 
 GATEWAY_SERVER_NAME = "promptshelf"
+MAX_VALUE_LENGTH = 4000
 _CONTROL = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]")
 _USE_TEXT = "Copy the rendered text instead."
 
@@ -84,7 +85,9 @@ class Command:
             )
 
     def _add(self, argument: Argument, value: str, quote: Quote, key: str = "") -> bool:
-        if _CONTROL.search(value):
+        if len(value) > MAX_VALUE_LENGTH:
+            reason = f"has over {MAX_VALUE_LENGTH:,} characters, which is too long for a command"
+        elif _CONTROL.search(value):
             obstacle = "line breaks" if re.search("[\r\n]", value) else "control characters"
             reason = f"has {obstacle}, which a command cannot carry"
         elif (quoted := quote(value)) is None:

@@ -15,11 +15,15 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.usage_counter import Event
 from promptshelf.errors import Gone, Invalid, TooLarge, Unavailable
 from promptshelf.upstream.errors import UpstreamError
-from promptshelf.upstream.replies import Completion, InputRequired, Json
+from promptshelf.upstream.replies import (
+    MAX_ROUNDS,
+    SECONDS_TO_ANSWER,
+    Completion,
+    InputRequired,
+    Json,
+)
 
 MAX_ARGUMENT_BYTES = 2 * 1024 * 1024
-MAX_ROUNDS = 10
-SECONDS_TO_ANSWER = 15 * 60
 
 
 @dataclass(frozen=True)

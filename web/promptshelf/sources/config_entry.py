@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 from promptshelf.sources.config_fields import EntryFields
 from promptshelf.sources.config_settings import with_settings
 from promptshelf.sources.config_shapes import COMMAND_KEYS, URL_KEYS, Entry
-from promptshelf.sources.spec import NOBODY, ServerSpec, Transport
+from promptshelf.sources.spec import HEADER_NAME, NOBODY, ServerSpec, Transport
 from promptshelf.sources.variables import Variables
 
 _TRANSPORTS: dict[str, Transport] = {
@@ -24,7 +24,6 @@ _TRANSPORTS: dict[str, Transport] = {
     "sse": "sse",
 }
 _SCRIPT_FLAG = re.compile(r"-[a-z]?c|-e|-Command")
-_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 
 def server_spec(entry: Entry, origin: str) -> ServerSpec:
@@ -178,7 +177,7 @@ def _headers(fields: EntryFields) -> dict[str, str]:
     valid = {
         name: value.replace("\xa0", " ").strip()
         for name, value in headers.items()
-        if _HEADER_NAME.fullmatch(name)
+        if HEADER_NAME.fullmatch(name)
     }
     if len(valid) < len(headers):
         fields.complain("A name in `headers` holds a space, a colon or the like.")

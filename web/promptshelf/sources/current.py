@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from promptshelf.sources.config import ConfigError, read_configs
 from promptshelf.sources.folder import STARTER_LIBRARY, folder_spec
 from promptshelf.sources.spec import ServerSpec
+from promptshelf.sources.usual_places import usual_config_files
 
 
 class Sources:
@@ -22,6 +24,11 @@ class Sources:
         self._fingerprint = self._stat()
         self.specs = self._read()
         self.error: str | None = None
+
+    @cached_property
+    def unused_configs(self) -> list[Path]:
+        """Those in the usual places, to suggest when none was named."""
+        return [] if self._configs else usual_config_files()
 
     def reload(self) -> None:
         # Asking for the size and time also works where file events do not: mounts and symlinks.

@@ -1,5 +1,6 @@
 """The one server model that every config format is reduced to."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Literal
 
 Transport = Literal["stdio", "http", "sse", "folder"]
 CaptureMode = Literal["used", "all", "off"]
+
+HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 # Keys that a prompt folder adds to a descriptor's `_meta`.
 TAGS_KEY = "promptshelf/tags"

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import URL, Engine, Executable, event, make_url, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlmodel import Session, SQLModel, create_engine
 
 from promptshelf.errors import Conflict, Invalid, Unavailable
@@ -75,6 +76,8 @@ def _in_plain_words() -> Iterator[None]:
         yield
     except IntegrityError as error:
         raise Conflict("Someone else changed this at the same moment; try again.") from error
+    except PoolTimeout as error:
+        raise Unavailable("The database cannot be used: all its connections are busy.") from error
     except DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
         raise Unavailable(f"The database cannot be used: {cause}.") from error

@@ -195,3 +195,18 @@ async def test_the_limits_on_prompts_and_pages(scripted, limit, page_size):
     assert len(await read(limit)) == limit
     with pytest.raises(UpstreamError, match=f"limit of {limit:,}"):
         await read(limit + 1)
+
+
+async def test_a_listing_has_a_budget_of_bytes_that_counts_its_cursors(scripted, monkeypatch):
+    pages = [{"prompts": [], "nextCursor": "c" * 1000}, {"prompts": [prompt("a")]}]
+    size = sum(len(json.dumps(page, separators=(",", ":"))) for page in pages)
+    spec = scripted().spec()
+
+    async def fetch(params):
+        return pages["cursor" in params]
+
+    monkeypatch.setattr(listing, "MAX_BYTES", size)
+    await listing.Draft(spec).read(fetch)
+    monkeypatch.setattr(listing, "MAX_BYTES", size - 1)
+    with pytest.raises(UpstreamError, match="limit of 512 MB"):
+        await listing.Draft(spec).read(fetch)

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 
 from mcp_types import METHOD_NOT_FOUND
+from pydantic_core import to_json
 
 from promptshelf.sources.folder_server import FolderServer
 from promptshelf.sources.secrets import redact
@@ -15,6 +16,7 @@ from promptshelf.upstream.replies import Json, Listing, ServerInfo
 
 MAX_PROMPTS = 200_000
 MAX_PAGES = 10_000
+MAX_BYTES = 512 * 2**20
 MAX_NOTES = 50
 _SHOWN_NAME_CHARACTERS = 80
 _DESCRIPTORS_PER_TURN = 500
@@ -52,6 +54,7 @@ class Draft:
         self._rejected_names: set[str] = set()
         self._prompts: dict[str, Json] = {}
         self._received = 0
+        self._bytes = 0
         self._ttls: set[float] = set()
 
     async def read(self, fetch: Fetch) -> None:
@@ -80,6 +83,9 @@ class Draft:
     async def _add_page(self, page: Json) -> None:
         if self._received + len(page["prompts"]) > MAX_PROMPTS:
             raise UpstreamError(f"The server lists more than the limit of {MAX_PROMPTS:,} prompts.")
+        self._bytes += len(to_json(page))
+        if self._bytes > MAX_BYTES:
+            raise UpstreamError("The server's list is larger than the limit of 512 MB.")
         ttl_ms = page.get("ttlMs")
         if isinstance(ttl_ms, int | float) and 0 < ttl_ms < 2**53:
             self._ttls.add(ttl_ms / 1000)

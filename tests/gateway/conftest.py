@@ -47,6 +47,7 @@ def shared(tmp_path_factory):
         App(folder, {"team": team.entry, "old": old.entry}, capture="off") as app,
     ):
         app.settle().team = team
+        app.old = old
         app.script = TEAM
         app.http.post("/collections", data={"name": "Picks"})
         app.http.post(f"{app.prompt('review', 'old')['url']}/collections", data={"slug": "picks"})

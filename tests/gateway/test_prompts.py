@@ -2,7 +2,7 @@ import json
 
 import pytest
 from mcp.shared.exceptions import MCPError
-from mcp_types import ElicitResult, Implementation, PromptReference
+from mcp_types import ElicitResult, ErrorData, Implementation, PromptReference
 
 from support.app import eventually
 from support.scripted import prompt
@@ -125,6 +125,28 @@ async def test_a_client_that_cannot_answer_is_told_why(shared, connect):
     async with connect(shared) as client:
         with pytest.raises(MCPError, match="no form elicitation"):
             await client.get_prompt("team_asks")
+
+
+async def test_a_legacy_call_is_cancelled_if_the_client_cannot_show_its_question(shared, connect):
+    before = len(shared.old.answers)
+    async with connect(shared) as client:
+        with pytest.raises(MCPError, match="no form elicitation"):
+            await client.get_prompt("old_asks")
+
+    assert shared.old.answers[before]["result"] == {"action": "cancel"}
+
+
+@pytest.mark.parametrize("era", ["legacy"])
+async def test_a_legacy_call_is_cancelled_if_the_client_fails_to_ask(shared, connect):
+    async def fail(context, params):
+        return ErrorData(code=-32603, message="No window")
+
+    before = len(shared.old.answers)
+    async with connect(shared, elicitation_callback=fail) as client:
+        with pytest.raises(MCPError, match="No window"):
+            await client.get_prompt("old_asks")
+
+    assert shared.old.answers[before]["result"] == {"action": "cancel"}
 
 
 def test_state_is_bound_to_its_prompt_and_arguments(shared, wire):

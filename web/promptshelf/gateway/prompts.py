@@ -1,7 +1,9 @@
 """Answers `prompts/get` and `completion/complete`, through the playground."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+import anyio
 from mcp.shared.exceptions import MCPError
 from mcp_types import (
     INTERNAL_ERROR,
@@ -18,11 +20,13 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.usage_counter import Event
-from promptshelf.errors import NotFound
+from promptshelf.errors import NotFound, Refusal
 from promptshelf.gateway import content, questions
 from promptshelf.gateway.exchange import Context, exchange_of
 from promptshelf.playground.playground import Call, Question, Result
 from promptshelf.upstream.errors import Refused, UpstreamError
+
+CANCEL_SECONDS = 1.0
 
 
 async def get_prompt(
@@ -56,10 +60,15 @@ async def render(
     if is_modern and (sent := context.params):
         call = replace(call, state=sent.get("requestState"), responses=sent.get("inputResponses"))
     while isinstance(outcome := await _attempt(context, entry, call), Question):
-        questions.check_can_answer(context, outcome)
-        if is_modern:
-            return questions.as_result(context, outcome)
-        call = replace(call, state=outcome.state, responses=await questions.ask(context, outcome))
+        try:
+            questions.check_can_answer(context, outcome)
+            if is_modern:
+                return questions.as_result(context, outcome)
+            responses = await questions.ask(context, outcome)
+        except BaseException:  # which includes the client leaving
+            await _cancel(context, entry, call, outcome)
+            raise
+        call = replace(call, state=outcome.state, responses=responses)
     return replace(outcome, messages=content.fitted(outcome.messages, context.protocol_version))
 
 
@@ -71,6 +80,19 @@ async def _attempt(context: Context, entry: Entry, call: Call) -> Result | Quest
         is_bad_input = isinstance(error, Refused) and error.code == INVALID_PARAMS
         code = INVALID_PARAMS if is_bad_input else INTERNAL_ERROR
         raise MCPError(code, f"{entry.server.name}: {error}") from error
+
+
+async def _cancel(context: Context, entry: Entry, call: Call, question: Question) -> None:
+    """A legacy server keeps its call open until every question has an answer."""
+    if entry.server.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        return
+    visit = exchange_of(context).visit
+    outcome: Result | Question = question
+    with anyio.move_on_after(CANCEL_SECONDS, shield=True), suppress(UpstreamError, Refusal):
+        while isinstance(outcome, Question):
+            responses = {key: {"action": "cancel"} for key in outcome.requests}
+            call = replace(call, state=outcome.state, responses=responses, counts_as=None)
+            outcome = await visit.core.playground.render(visit.caller.person, entry, call)
 
 
 def _client_name(context: Context) -> str:

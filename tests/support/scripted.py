@@ -28,6 +28,8 @@ every request, or `start`. Its value holds any of these, which act in this order
 
 | Fault | Effect |
 |---|---|
+| `echo: True` | Writes the request to stderr, as a server's log might |
+| `ask: [seconds]` | After each pause asks a question that quotes the request, and does not wait for the answer |
 | `stderr: text`, `noise: text` | Writes it to stderr or stdout, `repeat` times |
 | `grandchild: "group"` or `"detached"` | Starts a process that holds the pipes; see `grandchildren` |
 | `stubborn: True` | From now on ignores SIGTERM and the end of its input |

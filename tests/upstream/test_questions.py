@@ -87,16 +87,77 @@ async def test_questions_that_cannot_be_told_apart_are_not_guessed(scripted, con
     assert wording(await connection.get_prompt("a", {"x": "again"})) == "Is it again?"
 
 
-async def test_a_late_question_for_a_caller_who_left_goes_to_nobody(scripted, connect):
-    faults = {"prompts/get:a": {"delay": 1.2}, "prompts/get:b": {"delay": 0.5}}
-    server = scripted(questions=ASKS, faults=faults)
-    connection = connect(server.spec(), timeout=1)
+@pytest.mark.parametrize("way", ["stdio-legacy", "sse-legacy"])
+@pytest.mark.parametrize("has_run_before", [False, True])
+async def test_a_parked_call_that_asks_again_asks_nobody_else(
+    scripted, connect, way, has_run_before
+):
+    server = scripted(way)
+    connection = connect(server.spec())
+    if has_run_before:
+        await connection.text("b")
+    asks_twice = {"ask": [0, 0.2], "delay": 0.1}
+    server.set(faults={"prompts/get:a": asks_twice, "prompts/get:b": {"delay": 0.5}})
+
+    assert "private" in wording(await connection.get_prompt("a", {"x": "private"}))
+    assert await connection.text("b") == "b"
+
+
+@pytest.mark.parametrize("has_run_before", [False, True])
+async def test_a_call_that_timed_out_asks_nobody_however_late(scripted, connect, has_run_before):
+    server = scripted()
+    connection = connect(server.spec(), timeout=0.5)
+    if has_run_before:
+        await connection.text("b")
+    server.set(faults={"prompts/get:a": {"ask": [1.3]}, "prompts/get:b": {"delay": 0.2}})
     with pytest.raises(TimedOut):
         await connection.get_prompt("a", {"x": "private"})
 
-    assert await connection.text("b") == "b"
-    await until(lambda: server.answers)
-    assert "error" in server.answers[0]
+    for _ in range(5):
+        assert await connection.text("b") == "b"
+    assert all("error" in each for each in server.answers)
+
+
+async def test_a_prompt_can_ask_after_another_has_timed_out(scripted, connect):
+    server = scripted(questions=ASKS, faults={"prompts/get:b": {"hang": True}})
+    connection = connect(server.spec(), timeout=0.5)
+    with pytest.raises(TimedOut):
+        await connection.text("b")
+
+    assert wording(await connection.get_prompt("a", {"x": "me"})) == "Is it me?"
+    await until(lambda: len(server.processes) == 1)
+
+
+@pytest.mark.parametrize("pauses", [[0.1], [0.1, 0]], ids=["one", "two"])
+@pytest.mark.parametrize("asker", ["prompts/get:a", "completion/complete"])
+async def test_questions_that_a_call_gives_up_go_to_nobody(scripted, connect, asker, pauses):
+    server = scripted()
+    connection = connect(server.spec())
+    await connection.text("b")
+    server.set(faults={asker: {"ask": pauses, "delay": 0.1}, "prompts/get:b": {"delay": 0.5}})
+    if asker == "completion/complete":
+        private = connection.complete("a", "x", "private", {})
+    else:
+        private = connection.get_prompt("a", {"x": "private"})
+
+    assert (await asyncio.gather(private, connection.text("b")))[1] == "b"
+    assert ["error" in each for each in server.answers] == [True] * len(pauses)
+
+
+async def test_open_questions_cost_a_bounded_number_of_children(scripted, connect, monkeypatch):
+    monkeypatch.setattr(connection_module, "MAX_LINKS", 2)
+    server = scripted(questions=ASKS)
+    connection = connect(server.spec())
+    await answer(connection, await connection.get_prompt("a", {}), accept("alone"))
+    first, _ = [await connection.get_prompt("a", {"x": each}) for each in "12"]
+
+    with pytest.raises(UpstreamError, match="limit of 2 open questions"):
+        await connection.get_prompt("a", {"x": "3"})
+    assert (await connection.text("b"), server.starts) == ("b", 2)
+
+    assert received(await answer(connection, first, accept("1"))) == [accept("1")]
+    await until(lambda: len(connection._dialer.links) == len(server.processes) == 1)
+    assert wording(await connection.get_prompt("a", {"x": "3"})) == "Is it 3?"
 
 
 async def test_a_person_may_take_longer_than_the_timeout(scripted, connect):
@@ -130,7 +191,7 @@ async def test_a_made_up_state_does_not_run_a_legacy_prompt(scripted, connect):
 @pytest.mark.parametrize(("limit", "value"), [("SECONDS_TO_ANSWER", 0.05), ("MAX_PARKED", 1)])
 async def test_an_unanswered_question_is_cancelled(scripted, connect, monkeypatch, limit, value):
     monkeypatch.setattr(questions, limit, value)
-    server = scripted(questions=ASKS)
+    server = scripted("http-legacy", questions=ASKS)
     connection = connect(server.spec())
     first = await connection.get_prompt("a", {})
     second = await connection.get_prompt("a", {"x": "second"})

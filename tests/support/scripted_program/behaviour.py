@@ -103,9 +103,19 @@ class Server:
             self._waiting.pop(message["id"]).put(message)
         elif "id" in message:
             fault = self.fault(message)
+            self._quote(message, fault, send)
             self.misbehave(fault)
             if reply := self._reply(message, fault, send):
                 send(reply)
+
+    def _quote(self, request, fault, send):
+        words = json.dumps(request.get("params"))
+        if fault.get("echo"):
+            print(words, file=sys.stderr, flush=True)
+        for pause in fault.get("ask", []):
+            time.sleep(pause)
+            form = {"message": words, "requestedSchema": {"type": "object", "properties": {}}}
+            self._put({"method": "elicitation/create", "params": form}, send)
 
     def _reply(self, request, fault, send):
         if "raw" in fault:
@@ -192,11 +202,14 @@ class Server:
         texts += [json.dumps(answers)] if answers else []
         return {"messages": [text_message(text) for text in texts]}
 
-    def _ask(self, request, send):
+    def _put(self, request, send):
         question_id = f"question-{next(self._question_ids)}"
         inbox = self._waiting[question_id] = queue.SimpleQueue()
         send(encode(id=question_id, **request))
-        answer = inbox.get()
+        return inbox
+
+    def _ask(self, request, send):
+        answer = self._put(request, send).get()
         if "error" in answer:
             raise Refusal(-32603, "The client would not answer")
         return answer["result"]

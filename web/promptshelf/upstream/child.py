@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import shutil
 import signal
 import sys
@@ -12,18 +11,15 @@ from contextlib import suppress
 import psutil
 from mcp.client.stdio import get_default_environment
 
-from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream.errors import UpstreamError
+from promptshelf.upstream.errors import Disconnected, Unexplained, UpstreamError
+from promptshelf.upstream.stderr import Stderr
 
-STDERR_KEPT_BYTES = 16_384
-STDERR_SHOWN_CHARACTERS = 600
 EXIT_SECONDS = 0.5
 TERMINATE_SECONDS = 1.0
 
 _CHUNK_BYTES = 2**18
 _STDERR = 2
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x00")
 
 
 class Child(asyncio.subprocess.SubprocessStreamProtocol):
@@ -35,7 +31,7 @@ class Child(asyncio.subprocess.SubprocessStreamProtocol):
         loop = asyncio.get_running_loop()
         super().__init__(_CHUNK_BYTES, loop)
         self._spec = spec
-        self._stderr_tail = b""
+        self.error_output = Stderr(spec)
         self._exited: asyncio.Future[None] = loop.create_future()
 
     async def start(self) -> None:
@@ -64,18 +60,18 @@ class Child(asyncio.subprocess.SubprocessStreamProtocol):
         """Return when the process has ended, even if a grandchild still holds its pipes."""
         await asyncio.wait([self._exited])
 
-    def describe_exit(self) -> str:
+    def failure(self) -> Disconnected:
+        """Why it has ended, in words that anyone may read."""
+        if self.error_output.is_public:
+            return Disconnected(self._ending() + self.error_output.last_words())
+        return Unexplained(self._ending())
+
+    def _ending(self) -> str:
         code = self._process.get_returncode()
         if code is None:
-            return f"The server closed its output.{self.last_words()}"
+            return "The server closed its output."
         how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
-        return f"The server {how}.{self.last_words()}"
-
-    def last_words(self) -> str:
-        # Redacted before it is cut, since half a secret would not be recognised.
-        text = redact(_COLOUR.sub("", self._stderr_tail.decode(errors="replace")), self._spec)
-        tail = text.strip()[-STDERR_SHOWN_CHARACTERS:]
-        return f" Its error output ends: {tail}" if tail else ""
+        return f"The server {how}."
 
     async def stop(self) -> None:
         """Close its input, then terminate, then kill: it and everything that it started."""
@@ -103,7 +99,7 @@ class Child(asyncio.subprocess.SubprocessStreamProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         if fd == _STDERR and isinstance(data, bytes):
-            self._stderr_tail = (self._stderr_tail + data)[-STDERR_KEPT_BYTES:]
+            self.error_output.add(data)
         else:
             super().pipe_data_received(fd, data)
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -15,7 +15,13 @@ from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream import questions, results
 from promptshelf.upstream.authorization import Authorization
 from promptshelf.upstream.dialer import Dialer
-from promptshelf.upstream.errors import Refused, SessionExpired, TimedOut, UpstreamError
+from promptshelf.upstream.errors import (
+    Refused,
+    SessionExpired,
+    TimedOut,
+    Unexplained,
+    UpstreamError,
+)
 from promptshelf.upstream.link import Link
 from promptshelf.upstream.listing import Draft
 from promptshelf.upstream.replies import (
@@ -26,9 +32,13 @@ from promptshelf.upstream.replies import (
     Listing,
     Rendered,
 )
+from promptshelf.upstream.turns import Turns
 
 MAX_MESSAGE_CHARACTERS = 2_000
+MAX_LINKS = 8  # to one server; over stdio each is a process
 NOT_READY_PAUSE_SECONDS = 0.05
+
+_COMPLETION = ""  # in place of a prompt's name, which is never empty
 
 T = TypeVar("T")
 
@@ -54,8 +64,15 @@ class Connection:
         self._calls = 0
         self._listings = 0
         self._last_used = time.monotonic()
+        self._turns = Turns(timeout)
         new_link = partial(
-            Link, spec, timeout=timeout, auth=auth, on_change=on_change, on_lost=self._on_upset
+            Link,
+            spec,
+            timeout=timeout,
+            auth=auth,
+            turns=self._turns,
+            on_change=on_change,
+            on_lost=self._on_upset,
         )
         self._dialer = Dialer(spec, new_link, on_recovery=self._on_upset)
 
@@ -74,7 +91,7 @@ class Connection:
         self._listings += 1
         try:
             with self._redacting():
-                return await self._with_link(self._list, patient=True)
+                return await _explained(partial(self._with_link, self._list, patient=True))
         finally:
             self._listings -= 1
 
@@ -87,16 +104,17 @@ class Connection:
         responses: dict[str, Json] | None = None,
         interactive: bool = True,
     ) -> Rendered | InputRequired:
+        """Unless `interactive`, nobody typed the arguments, and the outcome may be stored."""
         params: Json = {"name": name, "arguments": arguments}
+        get = partial(_get, params=params, state=state, responses=responses, attended=interactive)
         with self._in_use(), self._redacting():
             try:
                 if state and (asker := self._link_that_asked(state, name)):
                     with asker.in_use():
                         outcome = _read(await asker.questions.resume(state, responses or {}))
                 else:
-                    outcome = await self._with_link(
-                        lambda link: _get(link, params, state, responses, interactive)
-                    )
+                    call = partial(self._call, name, get, attended=interactive)
+                    outcome = await (call() if interactive else _explained(call))
             except Refused as refusal:
                 outcome = results.read_refusal(refusal)
             if isinstance(outcome, InputRequired) and not interactive:
@@ -114,9 +132,8 @@ class Connection:
         }
         try:
             with self._in_use():
-                result = await self._with_link(
-                    lambda link: link.request("completion/complete", params)
-                )
+                complete = partial(_complete, params=params)
+                result = await self._call(_COMPLETION, complete, attended=False)
         except UpstreamError:
             return Completion([])
         return results.read_completion(result)
@@ -127,6 +144,26 @@ class Connection:
     async def end(self) -> None:
         """Close for good: later calls fail, and start nothing."""
         await self._dialer.end()
+
+    async def _call(self, name: str, use: Callable[[Link], Awaitable[T]], *, attended: bool) -> T:
+        """For a request during which a legacy server could ask a question."""
+        if (await self._link(patient=False)).is_modern:
+            return await self._with_link(use)
+        async with self._turns.taking(name) if attended else nullcontext():
+            link = await self._link(patient=False)
+            if self._turns.may_ask(name) and link.questions.would_confuse(attended=attended):
+                self._leave(link, name)
+            return await self._with_link(use)
+
+    def _leave(self, link: Link, name: str) -> None:
+        """Leave the link to its calls. Past the limit, only a prompt that never asks can work."""
+        if len(self._dialer.links) < MAX_LINKS:
+            link.retire()
+        elif self._turns.asks(name):
+            raise UpstreamError(
+                f"The server has reached the limit of {MAX_LINKS} open questions. "
+                "Try again when one has been answered or has expired."
+            )
 
     async def _with_link(self, use: Callable[[Link], Awaitable[T]], *, patient: bool = False) -> T:
         link = await self._link(patient)
@@ -187,6 +224,13 @@ class Connection:
             raise
 
 
+async def _explained(attempt: Callable[[], Awaitable[T]]) -> T:
+    """A new child has been told nothing personal, so if it dies too, its words can be shown."""
+    with suppress(Unexplained):
+        return await attempt()
+    return await attempt()
+
+
 async def _page(link: Link, params: Json) -> Json:
     try:
         return await link.request("prompts/list", params)
@@ -201,29 +245,39 @@ async def _get(
     link: Link, params: Json, state: str | None, responses: dict[str, Json] | None, attended: bool
 ) -> Rendered | InputRequired:
     if link.is_modern:
-        return await _get_modern(link, params, state, responses)
+        return await _get_modern(link, params, state, responses, attended)
     if state is not None:
         raise UpstreamError(questions.EXPIRED)
     # Here responses can only answer a request to visit a URL, which has no state.
     if any(response.get("action") != "accept" for response in (responses or {}).values()):
         raise UpstreamError("The prompt cannot go on without the visit that was declined.")
-    send = partial(link.send, "prompts/get", params)
+    send = partial(link.send, "prompts/get", params, personal=attended)
     return _read(await link.questions.start(params["name"], send, interactive=attended))
 
 
 async def _get_modern(
-    link: Link, params: Json, state: str | None, responses: dict[str, Json] | None
+    link: Link, params: Json, state: str | None, responses: dict[str, Json] | None, attended: bool
 ) -> Rendered | InputRequired:
     for attempt in range(MAX_ROUNDS + 1):
         round_fields = {"requestState": state, "inputResponses": responses or None}
         given = {key: value for key, value in round_fields.items() if value is not None}
-        outcome = results.read_prompt(await link.request("prompts/get", params | given))
+        result = await link.request("prompts/get", params | given, personal=attended)
+        outcome = results.read_prompt(result)
         if isinstance(outcome, Rendered) or outcome.requests:
             return outcome
         # State without a question means "not ready, ask again".
         state, responses = outcome.state, None
         await asyncio.sleep(NOT_READY_PAUSE_SECONDS * attempt)
     raise UpstreamError(results.TOO_MANY_ROUNDS)
+
+
+async def _complete(link: Link, params: Json) -> Json:
+    if link.is_modern:
+        return await link.request("completion/complete", params, personal=True)
+    send = partial(link.send, "completion/complete", params, personal=True)
+    result = await link.questions.start(_COMPLETION, send, interactive=False)
+    assert not isinstance(result, InputRequired)
+    return result
 
 
 def _read(step: Json | InputRequired) -> Rendered | InputRequired:

@@ -28,6 +28,14 @@ class Disconnected(UpstreamError):
     """The server went away. A request that was in flight may have run."""
 
 
+class Unexplained(Disconnected):
+    """A child has ended, and its error output is not for everyone to read."""
+
+    def __init__(self, ending: str) -> None:
+        super().__init__(f"{ending} Its error output is not shown, as it may hold people's input.")
+        self.ending = ending
+
+
 class Unreachable(UpstreamError):
     """No connection could be made, so nothing was sent."""
 

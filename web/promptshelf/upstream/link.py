@@ -27,12 +27,13 @@ from promptshelf.upstream import wire
 from promptshelf.upstream.causes import explain, timed_out
 from promptshelf.upstream.changes import keep_listening
 from promptshelf.upstream.child import Child
-from promptshelf.upstream.errors import Disconnected, Refused, TimedOut, UpstreamError
+from promptshelf.upstream.errors import Disconnected, Refused, TimedOut, Unexplained, UpstreamError
 from promptshelf.upstream.http import http_transport
 from promptshelf.upstream.middleware import Middleware, send_raw
 from promptshelf.upstream.questions import Questions
 from promptshelf.upstream.replies import Json, ServerInfo
 from promptshelf.upstream.stdio import stdio_transport
+from promptshelf.upstream.turns import Turns
 
 START_SECONDS = 15.0  # at least, for a child: npx and uvx may have to install it first
 PROBE_SECONDS = 3.0
@@ -61,13 +62,14 @@ class Link:
         *,
         timeout: float,
         auth: httpx2.Auth | None,
+        turns: Turns,
         on_change: Callable[[], None],
         on_lost: Callable[[], None],
     ) -> None:
         self.route = route
         self.is_open = False
         self.handshake = Middleware(min(timeout, PROBE_SECONDS))
-        self.questions = Questions(timeout)
+        self.questions = Questions(timeout, turns)
         self.folder: FolderServer | None = None
         self._spec = spec
         self._protocol_version = ""
@@ -101,22 +103,26 @@ class Link:
         with anyio.move_on_after(seconds):
             await self._settled.wait()
         if not self._settled.is_set():
-            last_words = self._child.last_words() if self._child else ""
+            last_words = self._child.error_output.last_words() if self._child else ""
             self._end(TimedOut(f"{timed_out(seconds)}{last_words}"))
         if isinstance(self._cause, Refused):
             raise Refused(f"The server refused the handshake: {self._cause}", self._cause.code)
         if self._cause:
             raise self._cause
 
-    def send(self, method: str, params: Json) -> asyncio.Task[Json]:
-        """A task of its own, since the SDK can take seconds to give up a request."""
-        call = asyncio.create_task(self._exchange(method, params))
+    def send(self, method: str, params: Json, *, personal: bool = False) -> asyncio.Task[Json]:
+        """A task of its own, since the SDK can take seconds to give up a request.
+
+        A `personal` request holds what someone typed, and only they see its outcome.
+        """
+        exchange = self._personal_exchange if personal else self._exchange
+        call = asyncio.create_task(exchange(method, params))
         self._calls.add(call)
         call.add_done_callback(self._finish)
         return call
 
-    async def request(self, method: str, params: Json) -> Json:
-        call = self.send(method, params)
+    async def request(self, method: str, params: Json, *, personal: bool = False) -> Json:
+        call = self.send(method, params, personal=personal)
         try:
             await asyncio.wait([call], timeout=self._timeout)
             if not call.done():
@@ -152,6 +158,21 @@ class Link:
         finally:
             self._end(Disconnected(CLOSED))
         await asyncio.wait([self.owner], timeout=CLOSE_SECONDS)
+
+    async def _personal_exchange(self, method: str, params: Json) -> Json:
+        if self._child is None:
+            return await self._exchange(method, params)
+        stderr = self._child.error_output
+        stderr.note_personal_call()
+        try:
+            result = await self._exchange(method, params)
+        except UpstreamError as failure:  # but not a cancellation, which the child may ignore
+            stderr.note_personal_reply()
+            if isinstance(failure, Unexplained) and stderr.has_one_caller:
+                raise Disconnected(failure.ending + stderr.last_words()) from None
+            raise
+        stderr.note_personal_reply()
+        return result
 
     async def _exchange(self, method: str, params: Json) -> Json:
         try:

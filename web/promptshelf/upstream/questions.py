@@ -1,13 +1,14 @@
 """Legacy elicitation: the server asks in the middle of a call, which is parked until the answer.
 
 Only Streamable HTTP says which call a question belongs to. Elsewhere the asker is found by
-elimination, and a question that could be someone else's is refused, never guessed.
+elimination, and a question that could be someone else's is refused, never guessed. A call
+is a possible asker until it gets its reply, even if it is parked or its caller has left.
 """
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,10 +20,10 @@ from promptshelf.upstream.causes import timed_out
 from promptshelf.upstream.errors import Refused, UpstreamError
 from promptshelf.upstream.replies import MAX_ROUNDS, SECONDS_TO_ANSWER, InputRequired, Json
 from promptshelf.upstream.results import ASKS_FOR_INPUT, TOO_MANY_ROUNDS, not_offered
+from promptshelf.upstream.turns import Turns
 from promptshelf.upstream.wire import finite
 
 MAX_PARKED = 100
-TURN_SECONDS = 1.0
 
 EXPIRED = "The question has expired. Preview the prompt again."
 
@@ -50,24 +51,38 @@ class _Call:
     one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
     rounds: int = 0
     abandoned: bool = False
+    was_deduced: bool = False  # it has asked, and the server did not say that it was this call
     denied: str | None = None  # what we refused the server during this call
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether its reply shows that a question still open is not its own."""
+        is_answered = self.reply.done() and not self.reply.cancelled()
+        # One that has asked before, or was refused something, may have given up its question.
+        return is_answered and not (self.asked.done() or self.rounds or self.denied)
 
 
 _current_call: ContextVar[_Call | None] = ContextVar("current_call", default=None)
 
 
 class Questions:
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, turns: Turns) -> None:
         self._timeout = timeout
-        self._running: set[_Call] = set()  # the calls that could ask next
+        self._turns = turns
+        self._running: set[_Call] = set()
+        self._has_lost_call = False  # one was given up without a reply, and could ask at any time
         self._parked: dict[str, tuple[_Call, asyncio.TimerHandle]] = {}
-        self._known_to_ask: dict[str, bool] = {}
-        self._turn = asyncio.Lock()
         self._unclaimed = 0
 
     @property
     def are_open(self) -> bool:
         return any(not call.reply.done() for call, _ in self._parked.values())
+
+    def would_confuse(self, *, attended: bool) -> bool:
+        """Whether a new call's question could be taken for an earlier call's, at someone's cost."""
+        if any(call.was_deduced and call.attended for call in self._running):
+            return True
+        return attended and (self._has_lost_call or any(call.abandoned for call in self._running))
 
     def holds(self, state: str, name: str) -> bool:
         return state in self._parked and self._parked[state][0].name == name
@@ -76,13 +91,12 @@ class Questions:
         self, name: str, send: Callable[[], asyncio.Task[Json]], *, interactive: bool
     ) -> Json | InputRequired:
         call = _Call(name, attended=interactive)
-        async with self._taking_turns(call):
-            token = _current_call.set(call)
-            call.reply = send()
-            _current_call.reset(token)
-            self._running.add(call)
-            call.reply.add_done_callback(lambda _: self._finish(call))
-            return await self._next_step(call)
+        token = _current_call.set(call)
+        call.reply = send()
+        _current_call.reset(token)
+        self._running.add(call)
+        call.reply.add_done_callback(lambda _: self._finish(call))
+        return await self._next_step(call)
 
     async def resume(self, state: str, responses: dict[str, Json]) -> Json | InputRequired:
         try:
@@ -91,10 +105,9 @@ class Questions:
             raise UpstreamError("The responses hold no valid answer to the question.") from None
         call, expiry = self._parked.pop(state)
         expiry.cancel()
-        async with self._taking_turns(call):
-            question, call.asked = call.asked.result(), asyncio.Future()
-            question.settle(answer)
-            return await self._next_step(call)
+        question, call.asked = call.asked.result(), asyncio.Future()
+        question.settle(answer)
+        return await self._next_step(call)
 
     async def on_question(
         self, context: object, params: ElicitRequestParams
@@ -102,39 +115,19 @@ class Questions:
         call = _current_call.get() or await self._find_asker()
         if call is None:
             return _NOBODY
-        self._known_to_ask[call.name] = True
+        self._turns.note_question(call.name)
         async with call.one_at_a_time:
             if call.abandoned or call.asked.done():
                 return _NOBODY
             question = _Question(params.model_dump(by_alias=True, exclude_none=True))
             call.asked.set_result(question)
-            self._running.discard(call)
-            try:
-                return await question.answer
-            finally:
-                if not call.reply.done():
-                    self._running.add(call)
+            return await question.answer
 
     def refuse(self, feature: str) -> ErrorData:
         known = _current_call.get()
         for call in [known] if known else self._running:
             call.denied = not_offered(feature)
         return ErrorData(code=INVALID_REQUEST, message=f"Promptshelf does not offer {feature}.")
-
-    @asynccontextmanager
-    async def _taking_turns(self, call: _Call) -> AsyncIterator[None]:
-        """Calls that may ask go one at a time, within reason, so that the asker is plain."""
-        asks = self._known_to_ask.get(call.name)
-        has_turn = False
-        if call.attended and asks is not False:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._timeout / 2 if asks else TURN_SECONDS):
-                    has_turn = await self._turn.acquire()
-        try:
-            yield
-        finally:
-            if has_turn:
-                self._turn.release()
 
     async def _next_step(self, call: _Call) -> Json | InputRequired:
         steps: list[asyncio.Future[Any]] = [call.reply, call.asked]
@@ -171,24 +164,22 @@ class Questions:
         self._abandon(call)
 
     def _abandon(self, call: _Call) -> None:
-        """The server may go on with the call, so it stays a possible asker for a while."""
         call.abandoned = True
         if call.asked.done():
             call.asked.result().settle(_NOBODY)
-        asyncio.get_running_loop().call_later(self._timeout, self._forget, call)
-
-    def _forget(self, call: _Call) -> None:
-        call.reply.cancel()
-        self._running.discard(call)
+        asyncio.get_running_loop().call_later(self._timeout, call.reply.cancel)
 
     def _finish(self, call: _Call) -> None:
-        if not call.reply.cancelled():
-            self._running.discard(call)
-            self._known_to_ask.setdefault(call.name, False)
+        self._running.discard(call)
+        self._has_lost_call |= call.reply.cancelled()
+        if call.is_cleared:
+            self._turns.note_silence(call.name)
 
     async def _find_asker(self) -> _Call | None:
         """The asker cannot finish without its answer, so wait for the other calls to finish."""
         suspects = set(self._running)
+        # Being left over is not enough for a prompt that has so far run without asking.
+        likely = {call for call in suspects if len(suspects) == 1 or self._turns.may_ask(call.name)}
         self._unclaimed += 1
         try:
             with suppress(TimeoutError):
@@ -196,22 +187,22 @@ class Questions:
                     while self._can_narrow(suspects):
                         replies = [call.reply for call in suspects]
                         await asyncio.wait(replies, return_when=asyncio.FIRST_COMPLETED)
-                        suspects = {call for call in suspects if not _is_answered(call)}
+                        suspects = {call for call in suspects if not call.is_cleared}
         finally:
             self._unclaimed -= 1
-        if len(suspects) == 1:
-            return suspects.pop()
+        if len(suspects) == 1 and suspects <= likely and not self._has_lost_call:
+            asker = suspects.pop()
+            asker.was_deduced = True
+            return asker
         for call in suspects:
             call.denied = _AMBIGUOUS
+            self._turns.note_doubt(call.name)
         return None
 
     def _can_narrow(self, suspects: set[_Call]) -> bool:
         all_are_asking = self._unclaimed >= len(suspects)
-        return not all_are_asking and not any(call.reply.cancelled() for call in suspects)
-
-
-def _is_answered(call: _Call) -> bool:
-    return call.reply.done() and not call.reply.cancelled()
+        any_is_stuck = self._has_lost_call or any(call.reply.done() for call in suspects)
+        return not all_are_asking and not any_is_stuck
 
 
 def _result(call: _Call) -> Json:

@@ -13,7 +13,7 @@ from pydantic_core import from_json
 
 from promptshelf.upstream import wire
 from promptshelf.upstream.child import Child
-from promptshelf.upstream.errors import Disconnected, UpstreamError
+from promptshelf.upstream.errors import UpstreamError
 
 LAST_OUTPUT_SECONDS = 0.2
 
@@ -30,7 +30,7 @@ async def stdio_transport(
     async def report_after(ending: Callable[[], Awaitable[None]]) -> None:
         await ending()
         await anyio.sleep(LAST_OUTPUT_SECONDS)  # for the rest of stdout, stderr and the exit code
-        on_lost(Disconnected(child.describe_exit()))
+        on_lost(child.failure())
 
     with to_client, incoming, outgoing, from_client:
         with anyio.CancelScope(shield=True):

@@ -44,6 +44,18 @@ export function copyRendered(button) {
   else toast("This preview has no text to copy.", { failed: true });
 }
 
+/** A legacy server keeps its call open for an answer, and only so many can wait at once. */
+function cancelOpenQuestion() {
+  const question = preview.querySelector("#question[data-keeps-call-open]");
+  if (!question) return;
+  delete question.dataset.keepsCallOpen;
+  const body = new URLSearchParams(new FormData(question));
+  body.set("action", "cancel");
+  body.set("repeat", "1");
+  const keepalive = String(body).length < 60_000; // browsers refuse more
+  fetch(question.getAttribute("action"), { method: "POST", body, keepalive }).catch(() => {});
+}
+
 function markOutdated() {
   preview.classList.toggle("outdated", shown !== snapshot() && !canPreviewLive());
 }
@@ -93,6 +105,7 @@ form.addEventListener("input", ({ target }) => target.closest(".argument") && on
 form.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) => {
   if (target !== form) return;
   clearTimeout(liveTimer);
+  cancelOpenQuestion();
   asked = snapshot();
   isLiveRequest = ctx.sourceEvent.type === "live";
   if (isLiveRequest && hasCounted) ctx.request.body.set("repeat", "1");
@@ -101,6 +114,8 @@ form.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) => {
 form.addEventListener("htmx:response:error", ({ target, detail: { ctx } }) => {
   if (target === form && !ctx.request.body.has("repeat")) hasCounted = false;
 });
+
+addEventListener("pagehide", cancelOpenQuestion);
 
 preview.addEventListener("submit", () => (isLiveRequest = false));
 preview.addEventListener("htmx:after:settle", onShown);

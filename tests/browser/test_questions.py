@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from browser.showcase import EVERY_FIELD, url_request
 from browser.site import button, copied_by, field, link, preview
+from support.app import eventually
 from support.scripted import prompt, question
 
 ERAS = ["modern", "legacy"]
@@ -126,3 +127,21 @@ def test_a_request_for_sampling_gets_a_clear_message(page, app, era, expected_st
     page.goto(app.prompt("sample", era)["url"])
 
     expect(preview(page)).to_contain_text("asks for sampling, which Promptshelf does not offer")
+
+
+def test_a_legacy_question_that_is_left_behind_is_cancelled(page, app, site):
+    server = site.servers["legacy"]
+
+    def cancelled():
+        return sum(each.get("result") == {"action": "cancel"} for each in server.answers)
+
+    before = cancelled()
+    page.goto(app.prompt("ask", "legacy")["url"])
+    for topic in ("first", "second"):
+        field(page, "topic").fill(topic)
+        button(page, "Preview").click()
+        expect(preview(page)).to_contain_text(f"Why {topic}?")
+    eventually(lambda: cancelled() == before + 1)
+
+    page.goto("/")
+    eventually(lambda: cancelled() == before + 2)

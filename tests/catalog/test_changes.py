@@ -42,6 +42,12 @@ def test_wording_does_not_break_callers():
     assert not any(change.breaking for change in changes)
 
 
+def test_a_files_tags_are_spoken_of_as_tags():
+    old, new = (prompt("p", _meta={"promptshelf/tags": [tag]}) for tag in ("git", "review"))
+
+    assert summarise(compare(old, new)) == "tags changed"
+
+
 def side(blocks, without):
     return "".join(text for block in blocks for kind, text in block.pieces if kind != without)
 

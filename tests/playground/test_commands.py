@@ -44,7 +44,7 @@ def test_each_clients_spelling(client, text, note):
     [
         ("claude-code", {"name": "test prompt"}, "/mcp__s__test_prompt", "gateway name"),
         ("claude-code", {"server": "é/x y"}, "/mcp____x_y__p", None),
-        ("claude-code", {"a": "1", "b": None, "c": "3"}, "/mcp__s__p 1", "b has none: c"),
+        ("claude-code", {"a": "1", "b": None, "c": "3"}, "/mcp__s__p 1", "after b are left out: c"),
         ("claude-code", {"a": "x\ny", "b": "2"}, "/mcp__s__p", "line breaks"),
         ("claude-code", {"a": 'say "hi"'}, "/mcp__s__p", "quote"),
         pytest.param("goose", {"a": "x" * 4001}, "/prompt p", "too long", id="long"),

@@ -6,6 +6,7 @@ Version history and `promptshelf check --baseline` both go by this.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from promptshelf.catalog.descriptor import with_tags_lifted
 from promptshelf.upstream.replies import Json
 
 _FIELD_NAMES = {"icons": "icon", "_meta": "metadata"}
@@ -24,6 +25,7 @@ TEXT_CHANGED = Change("text changed")
 
 
 def compare(old: Json, new: Json) -> list[Change]:
+    old, new = with_tags_lifted(old), with_tags_lifted(new)
     return [
         *_argument_changes(old["arguments"], new["arguments"]),
         *(Change(summary) for summary in _field_changes(old, new, but={"arguments"})),

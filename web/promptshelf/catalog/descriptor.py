@@ -47,6 +47,21 @@ def tags_of(descriptor: Json) -> list[str]:
     return tidy_tags([tag[:MAX_TAG_LENGTH] for tag in published if isinstance(tag, str)])
 
 
+def with_tags_lifted(descriptor: Json) -> Json:
+    """For comparisons, where a file's tags read better as a field than as metadata."""
+    if not (tags := tags_of(descriptor)):
+        return descriptor
+    return without_meta(descriptor, TAGS_KEY) | {"tags": ", ".join(tags)}
+
+
+def without_meta(descriptor: Json, key: str) -> Json:
+    if key not in descriptor.get("_meta", {}):
+        return descriptor
+    meta = {name: value for name, value in descriptor["_meta"].items() if name != key}
+    rest = {name: value for name, value in descriptor.items() if name != "_meta"}
+    return rest | {"_meta": meta} if meta else rest
+
+
 def tidy_tags(tags: list[str]) -> list[str]:
     tidy = ("-".join(tag.lower().lstrip("# ").split()) for tag in tags)
     return list(dict.fromkeys(filter(None, tidy)))

@@ -9,6 +9,7 @@ from typing import Literal
 
 from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
+from promptshelf.catalog.descriptor import with_tags_lifted
 from promptshelf.catalog.identity import digest
 from promptshelf.store.tables import Version
 from promptshelf.upstream.replies import Json
@@ -50,7 +51,7 @@ def diff_versions(old: Version, new: Version) -> VersionDiff:
 
 def outline(descriptor: Json) -> str:
     """A descriptor as lines that people can compare."""
-    lines = [*_field_lines(descriptor, but=("arguments",))]
+    lines = [*_field_lines(with_tags_lifted(descriptor), but=("arguments",))]
     for argument in descriptor["arguments"]:
         lines.append(f"argument {argument['name']}" + " (required)" * argument["required"])
         lines += [f"  {line}" for line in _field_lines(argument, but=("name", "required"))]

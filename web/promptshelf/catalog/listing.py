@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from promptshelf.catalog import identity
 from promptshelf.catalog.capture import Capture, Subject, is_captured, placeholders_for
+from promptshelf.catalog.descriptor import without_meta
 from promptshelf.catalog.icons import NO_ICONS, IconIds
 from promptshelf.catalog.mirror import CURRENT_VERSION
 from promptshelf.sources.spec import FILE_DIGEST_KEY, CaptureMode
@@ -47,26 +48,19 @@ def difference(db: Database, server_id: str, listing: Listing, *, retry_icons: b
     for descriptor in listing.prompts:
         id = identity.prompt_id(server_id, descriptor["name"])
         digest = identity.digest(json.dumps(descriptor, sort_keys=True))
+        # A file's digest only says when to capture; the history speaks of the text itself.
+        arrival = Arrival(id, without_meta(descriptor, FILE_DIGEST_KEY), digest)
         if id not in stored:
-            new.append(Arrival(id, _without_file_digest(descriptor), digest))
+            new.append(arrival)
             continue
         _, stored_digest, removed, icon_id = stored.pop(id)
         if digest != stored_digest or removed:
-            altered.append(Arrival(id, _without_file_digest(descriptor), digest))
+            altered.append(arrival)
         elif retry_icons and "icons" in descriptor and icon_id is None:
-            iconless.append(Arrival(id, _without_file_digest(descriptor), digest))
+            iconless.append(arrival)
     spared = {identity.prompt_id(server_id, name) for name in listing.rejected_names}
     gone = [id for id, (_, _, removed, _) in stored.items() if not removed and id not in spared]
     return Difference(new, altered, gone, iconless)
-
-
-def _without_file_digest(descriptor: Json) -> Json:
-    """That digest only says when to capture; the history speaks of the text itself."""
-    if FILE_DIGEST_KEY not in descriptor.get("_meta", {}):
-        return descriptor
-    meta = {key: value for key, value in descriptor["_meta"].items() if key != FILE_DIGEST_KEY}
-    rest = {key: value for key, value in descriptor.items() if key != "_meta"}
-    return rest | {"_meta": meta} if meta else rest
 
 
 def first_subjects(new: list[Arrival]) -> list[Subject]:

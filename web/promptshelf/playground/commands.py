@@ -66,8 +66,8 @@ class Command:
                 if dropped := given[position + is_in_place :]:
                     labels = ", ".join(each.label for each, _ in dropped)
                     self.warnings.append(
-                        f"Left out, since values go by position and {expected.label} "
-                        f"has none: {labels}."
+                        f"Values go by position, so those after {expected.label} "
+                        f"are left out: {labels}."
                     )
                 return
 

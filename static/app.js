@@ -44,7 +44,9 @@ document.addEventListener("keydown", ({ key, target }) => {
 });
 
 document.addEventListener("toggle", ({ target }) => {
-  if (target.matches(".popover[open]")) target.querySelector("input:not([type=hidden])")?.focus();
+  if (!target.matches(".popover[open]")) return;
+  target.querySelector("input:not([type=hidden])")?.focus();
+  target.lastElementChild.scrollIntoView({ block: "nearest" });
 }, true);
 
 document.addEventListener("htmx:error", ({ detail }) => {

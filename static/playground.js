@@ -16,6 +16,20 @@ function fillFromLink() {
   holdLive(); // whoever made the link does not get to run the prompt
 }
 
+// Values wait in this browser tab while the person looks at the prompt's history or usage.
+function setAside() {
+  const values = String(new URLSearchParams(givenValues()));
+  if (values.length < MAX_LINK_LENGTH) sessionStorage.setItem(location.pathname, values);
+}
+
+function takeUp() {
+  const values = sessionStorage.getItem(location.pathname);
+  sessionStorage.removeItem(location.pathname);
+  if (!values || location.search) return;
+  fillAll(new URLSearchParams(values));
+  holdLive();
+}
+
 function share({ currentTarget }) {
   const link = new URL(location.pathname, location.origin);
   const values = givenValues();
@@ -53,6 +67,8 @@ for (const field of form.dataset.complete ? fields : []) {
 if (isSharedLink()) fillFromLink();
 else if (isEdited()) announceChange(fields[0]); // typed before this script arrived
 else if (!fields.length || location.search.includes("example=")) previewLive();
+else takeUp();
+document.querySelector(".tab-links").addEventListener("click", setAside);
 
 // On Back, the browser puts the earlier values in place late, and fires no event for them.
 const atStart = snapshot();

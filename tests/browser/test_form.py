@@ -57,6 +57,17 @@ def test_a_field_grows_and_ctrl_enter_sends_its_lines_as_typed(page, url, sent):
     assert [call["arguments"] for call in sent("prompts/get")] == [{"diff": "\n<script>\n é"}]
 
 
+def test_values_wait_while_another_tab_of_the_prompt_is_open(page, url, sent):
+    page.goto(url)
+    field(page, "Diff").fill("a\nb")
+
+    page.get_by_role("link", name="History").click()
+    link(page, "Playground").click()
+
+    expect(field(page, "Diff")).to_have_value("a\nb")
+    assert sent("prompts/get") == []
+
+
 def test_an_optional_field_is_sent_empty_only_on_purpose(page, url, sent):
     page.goto(url)
     field(page, "Diff").fill("x")

@@ -23,6 +23,7 @@ def app(site):
     for era in ERAS:
         prompts = [prompt(name, "topic?") for name in QUESTIONS]
         site.server(era, *prompts, era=era, questions=QUESTIONS)
+    site.server("patient", prompt("ask", "topic?"), questions=QUESTIONS)
     return site.start(capture="off")
 
 
@@ -130,18 +131,16 @@ def test_a_request_for_sampling_gets_a_clear_message(page, app, era, expected_st
 
 
 def test_a_legacy_question_that_is_left_behind_is_cancelled(page, app, site):
-    server = site.servers["legacy"]
+    server = site.servers["patient"]
 
     def cancelled():
         return sum(each.get("result") == {"action": "cancel"} for each in server.answers)
 
-    before = cancelled()
-    page.goto(app.prompt("ask", "legacy")["url"])
+    page.goto(app.prompt("ask", "patient")["url"])
     for topic in ("first", "second"):
         field(page, "topic").fill(topic)
-        button(page, "Preview").click()
         expect(preview(page)).to_contain_text(f"Why {topic}?")
-    eventually(lambda: cancelled() == before + 1)
+    eventually(lambda: cancelled() == 1)
 
     page.goto("/")
-    eventually(lambda: cancelled() == before + 2)
+    eventually(lambda: cancelled() == 2)

@@ -24,6 +24,7 @@ def test_by_default_only_a_rendered_prompt_is_captured(start_app, scripted, data
     app.render(app.prompt("used"), {"who": "a private value"})
 
     eventually(lambda: app.names(q="salute") == ["used"])
+    assert "Salute {{who}}" in app.http.get("/").text  # in place of a description
     assert sent(server) == [{"who": "a private value"}, {"who": "{{who}}"}]
     assert (texts(app, "used"), texts(app, "unused")) == (["Salute {{who}}"], [None])
     eventually(lambda: app.usage(app.prompt("used"))["previews"] == 1)

@@ -128,6 +128,16 @@ def test_a_storm_of_announcements_costs_a_few_listings(start_app, scripted):
     assert len(server.calls(LISTING)) < 15
 
 
+def test_a_preview_that_finds_a_silent_server_gone_marks_it_down(start_app, scripted):
+    server = scripted(*PROMPTS, era="modern", capabilities={"prompts": {}})
+    app = start_app({"team": server.entry})
+
+    server.stop()
+
+    eventually(lambda: "refused" in app.render(app.prompt("first")).json()["detail"])
+    assert "refused" in app.server_when("team", "error")["error"]
+
+
 def test_a_restarted_server_gets_a_new_session(start_app, scripted):
     server = scripted(*PROMPTS)
     app = start_app({"team": server.entry})

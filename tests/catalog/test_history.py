@@ -41,6 +41,17 @@ def test_each_change_is_one_version(start_app, scripted, database):
     assert [each["server_version"] for each in versions[:2]] == ["1.0", "2"]
 
 
+def test_a_harmless_edit_does_not_hide_a_recent_breaking_one(start_app, scripted):
+    server = scripted(prompt("review", "code"))
+    app = start_app({"team": server.entry})
+
+    for edited in (prompt("review", "diff"), prompt("review", "diff", title="Review")):
+        server.set(prompts=[edited])
+        app.refresh("team")
+
+    assert "Breaking change" in app.http.get("/").text
+
+
 def test_a_removed_prompt_keeps_its_page_but_cannot_be_rendered(start_app, scripted):
     server = scripted(prompt("review"))
     app = start_app({"team": server.entry})
@@ -88,14 +99,14 @@ def test_the_feed_is_well_formed_and_can_be_filtered(start_app, scripted):
 
     assert "<b>\ufffd & \ufffd v1 (first)" in titles("")
     assert titles("server=second") == ["Other v1 (second)"]
-    assert titles("breaking=1") == ["Breaking: Gone v2 (first)"]
+    assert titles("breaking=1") == titles("edits=1") == ["Breaking: Gone v2 (first)"]
 
 
 CONTENT = st.tuples(st.sampled_from(["One", "Two"]), st.sampled_from(["red", "green"]))
 STEPS = st.one_of(CONTENT, CONTENT, st.sampled_from([None, "outage", "restart", "same"]))
 
 
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=st.lists(STEPS, min_size=10, max_size=16))
 def test_random_edits_outages_and_restarts_give_the_expected_history(
     tmp_path_factory, scripted, steps

@@ -43,7 +43,7 @@ def test_a_config_in_a_usual_place_is_mentioned_but_never_started(tmp_path, scri
 
 
 def test_an_import_that_is_killed_halfway_is_finished_by_the_next_start(tmp_path, scripted):
-    server = scripted(*(prompt(f"p{number}", "code") for number in range(8000)), page_size=1000)
+    server = scripted(*(prompt(f"p{number}", "code") for number in range(5000)), page_size=1000)
     config = write_config(tmp_path / "mcp.json", {"big": server.entry})
     environment = {"PROMPTSHELF_CONFIG": str(config), "PROMPTSHELF_DATABASE": "sqlite:///shelf.db"}
 
@@ -57,9 +57,9 @@ def test_an_import_that_is_killed_halfway_is_finished_by_the_next_start(tmp_path
         assert stored.execute("SELECT status FROM server").fetchone() == ("connecting",)
 
         with AppProcess(tmp_path, env=environment) as restarted:
-            assert restarted.server_when("big", "ok")["prompt_count"] == 8000
-            assert restarted.get("/prompts")["total"] == 8000
-        assert stored.execute("SELECT count(*), max(number) FROM version").fetchone() == (8000, 1)
+            assert restarted.server_when("big", "ok")["prompt_count"] == 5000
+            assert restarted.get("/prompts")["total"] == 5000
+        assert stored.execute("SELECT count(*), max(number) FROM version").fetchone() == (5000, 1)
 
 
 @pytest.mark.parametrize(

@@ -132,6 +132,11 @@ def test_a_query_is_limited_to_1000_characters(app):
     assert (refused.status_code, "1,000" in refused.json()["detail"]) == (422, True)
 
 
+def test_blank_parameters_are_the_defaults_and_head_is_answered(app):
+    assert app.get("/prompts", q="", server="", tag="", sort="")["total"] == 2
+    assert app.http.head("/?q=&server=&tag=&sort=&page=").status_code == 200
+
+
 def test_lists_are_paged_and_limited(app):
     assert app.get("/prompts", limit=0) == {"total": 2, "items": []}
     assert app.names(sort="name", offset=1) == ["review"]
@@ -159,9 +164,10 @@ def test_a_bad_body_gets_one_plain_sentence(app, body):
     assert isinstance(answer.json()["detail"], str)
 
 
-def test_completions_pass_earlier_answers_and_say_when_there_are_more(app, server):
+@pytest.mark.parametrize("context", [{"code": "x"}, {"arguments": {"code": "x"}}])
+def test_completions_pass_earlier_answers_and_say_when_there_are_more(app, server, context):
     server.set(completions={"tone": [f"tone {number}" for number in range(150)]})
-    body = {"argument": "tone", "value": "", "context": {"code": "x"}}
+    body = {"argument": "tone", "value": "", "context": context}
 
     answer = app.http.post(f"/api/v1/prompts/{app.prompt('review')['id']}/complete", json=body)
 

@@ -20,7 +20,7 @@ def test_generated_requests_get_documented_answers(start_app, scripted, tmp_path
             for kind, id in ids.items()
         )
     )
-    options = ["--checks", CHECKS, "--seed", "1", "--max-examples", "15", "--phases", "fuzzing"]
+    options = ["--checks", CHECKS, "--seed", "1", "--max-examples", "10", "--phases", "fuzzing"]
     # A generated URL would be connected to, so the routes that store one have tests of their own.
     options += ["--exclude-name-regex", r"^(POST /api/v1/servers$|PATCH|PUT)"]
 

@@ -23,6 +23,8 @@ def serve(settings: Settings) -> None:
         gc.freeze()  # what is loaded by now stays, so collections need not walk it
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         print(f"Promptshelf is at http://{host}:{listener.getsockname()[1]}", flush=True)
+        if settings.public_url:
+            print(f"People reach it at {settings.public_url}", flush=True)
         if app.state.core.gate.admits_nobody():
             _explain_signing_in(settings)
         _mention_config_files(app.state.core.catalog.sources.unused_configs)

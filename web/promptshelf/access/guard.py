@@ -51,6 +51,8 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
+        if scope["method"] == "HEAD" and not scope["path"].startswith("/mcp"):
+            scope = {**scope, "method": "GET"}  # uvicorn leaves out the body
         app = self._app
         if refusal := self._refusal(scope):
             app = JSONResponse({"detail": str(refusal)}, refusal.status)

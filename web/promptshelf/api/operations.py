@@ -10,7 +10,7 @@ from promptshelf.visit import Viewer, core_of
 router = APIRouter(include_in_schema=False)
 
 
-@router.api_route("/healthz", methods=["GET", "HEAD"])
+@router.get("/healthz")
 def health(request: Request) -> dict[str, str]:
     try:
         core_of(request).catalog.db.ping()

@@ -83,10 +83,20 @@ class InputRequired(BaseModel):
     state: str
 
 
+class McpContext(BaseModel):
+    arguments: dict[Text, Text]
+
+
 class CompletionRequest(BaseModel):
     argument: Text
     value: Text = ""
-    context: dict[Text, Text] | None = None
+    context: dict[Text, Text] | McpContext | None = None
+
+    @property
+    def other_arguments(self) -> dict[str, str]:
+        return (
+            self.context.arguments if isinstance(self.context, McpContext) else self.context or {}
+        )
 
 
 class Version(BaseModel):

@@ -1,6 +1,6 @@
 """/api/v1/prompts"""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query
 
@@ -23,11 +23,11 @@ def list_prompts(
     q: str = "",
     server: str = "",
     tag: str = "",
-    sort: Sort = "best",
+    sort: Sort | Literal[""] = "best",
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Items[shapes.Prompt]:
-    filters = browse.Filters(q=q, server=server, tag=tag, sort=sort)
+    filters = browse.Filters(q=q, server=server, tag=tag, sort=sort or "best")
     total, entries = browse.find(visit.shelf, filters, limit, offset)
     return Items(total=total, items=[shapes.Prompt.of(entry) for entry in entries])
 
@@ -57,7 +57,7 @@ async def render_prompt(
 async def complete_argument(visit: Viewer, id: str, body: shapes.CompletionRequest) -> Completion:
     entry = await visit.entry(id)
     return await visit.core.playground.complete(
-        entry, body.argument, body.value, body.context or {}
+        entry, body.argument, body.value, body.other_arguments
     )
 
 

@@ -108,7 +108,12 @@ def _search(shelf: Shelf, query: Query) -> Results:
 def _rows(shelf: Shelf, results: Results, starred: frozenset[str]) -> list[Row]:
     entries, mark = shelf.entries(results.ids), results.highlighter.mark
     titles = {entry.id: mark(entry.title[:_DESCRIPTION_LENGTH]) for entry in entries}
-    summaries = {e.id: mark((e.description or "")[:_DESCRIPTION_LENGTH]) for e in entries}
+    undescribed = [entry for entry in entries if not entry.description]
+    openings = shelf.openings(undescribed) if undescribed else {}
+    summaries = {
+        entry.id: mark((entry.description or openings[entry.id] or "")[:_DESCRIPTION_LENGTH])
+        for entry in entries
+    }
     if results.highlighter:
         unexplained = [
             entry

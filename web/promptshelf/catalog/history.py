@@ -18,6 +18,13 @@ _WITHOUT_TEXT = defer(Version.text)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
+class NewsFilter:
+    server: str = ""  # its name
+    breaking: bool = False
+    edits: bool = False  # leaves out new prompts, of which a new server brings many
+
+
+@dataclass(frozen=True)
 class News:
     entry: Entry
     version: Version
@@ -48,15 +55,15 @@ def set_note(shelf: Shelf, entry: Entry, number: int, note: str) -> None:
         session.exec(update(Version).filter_by(**key).values(note=note.strip()))
 
 
-def news(
-    shelf: Shelf, *, server: str, breaking_only: bool, limit: int, offset: int = 0
-) -> tuple[int, list[News]]:
+def news(shelf: Shelf, which: NewsFilter, limit: int, offset: int = 0) -> tuple[int, list[News]]:
     """How many versions there are across the catalog, and those in the window, newest first."""
     conditions = [col(Version.server_id).in_(shelf.servers)]
-    if server:
-        conditions.append(col(Version.server_id).in_([identity.server_id(server)]))
-    if breaking_only:
+    if which.server:
+        conditions.append(col(Version.server_id).in_([identity.server_id(which.server)]))
+    if which.breaking:
         conditions.append(col(Version.breaking).is_(True))
+    if which.edits:
+        conditions.append(col(Version.change).not_in(["added"]))
     newest_first = col(Version.created_at).desc(), col(Version.prompt_id).desc()
     query = select(Version).options(_WITHOUT_TEXT).where(*conditions).order_by(*newest_first)
     with shelf.db.read() as session:

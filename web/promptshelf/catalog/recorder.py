@@ -147,7 +147,8 @@ class Recorder:
             return False
         prompt.version += 1
         prompt.changed_at = now()
-        prompt.breaking = any(each.breaking for each in found)
+        if breaking := any(each.breaking for each in found):
+            prompt.broken_at = prompt.changed_at
         session.add(
             Version(
                 prompt_id=prompt.id,
@@ -155,7 +156,7 @@ class Recorder:
                 server_id=self.server_id,
                 created_at=prompt.changed_at,
                 change=change,
-                breaking=prompt.breaking,
+                breaking=breaking,
                 summary=changes.summarise(found),
                 descriptor=prompt.descriptor,
                 text=text_from.text if text_from else None,

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from anyio.to_thread import run_sync
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, func
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.mirror import CURRENT_VERSION, Mirror
 from promptshelf.errors import NotFound
+from promptshelf.store.columns import AnyText
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Prompt, Server, Status, Version
 
@@ -19,6 +20,9 @@ _PROMPT_BY_ID = select(Prompt).where(Prompt.id == bindparam("value"))
 _PROMPT_BY_GATEWAY_NAME = select(Prompt).where(Prompt.gateway_name == bindparam("value"))
 _TEXTS_BY_ID = _PROMPTS_BY_ID.join(Version, CURRENT_VERSION).with_only_columns(
     col(Prompt.id), col(Version.text)
+)
+_OPENINGS_BY_ID = _TEXTS_BY_ID.with_only_columns(
+    col(Prompt.id), func.substr(Version.text, 1, 300, type_=AnyText)
 )
 _MOST_RECENT = 256
 
@@ -71,6 +75,10 @@ class Shelf:
     def texts(self, entries: Sequence[Entry]) -> dict[str, str | None]:
         """The captured text of each entry's current version, by prompt id."""
         return dict(self.db.rows(_TEXTS_BY_ID, value=[entry.id for entry in entries]))
+
+    def openings(self, entries: Sequence[Entry]) -> dict[str, str | None]:
+        """Like `texts`, but only the start of each."""
+        return dict(self.db.rows(_OPENINGS_BY_ID, value=[entry.id for entry in entries]))
 
     def _recall(self, key: str) -> Entry | None:
         entry = self.mirror.recent.get(key)

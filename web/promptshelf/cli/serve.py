@@ -77,8 +77,9 @@ def serve(
     ] = None,
 ) -> None:
     """Run the app; with no source, on the starter library."""
+    settings = read_settings(**context.params)  # first, so that a typo is refused at once
     from promptshelf import serving
 
     serving.configure_logging()
     with suppress(KeyboardInterrupt):
-        serving.serve(read_settings(**context.params))
+        serving.serve(settings)

@@ -108,8 +108,8 @@ class Prompt(SQLModel, table=True):
     # Copied from the newest version, so that lists need no join.
     version: int = 1
     removed: bool = False
-    breaking: bool = False
     changed_at: datetime
+    broken_at: datetime | None = None  # of the newest breaking one
 
     capture_wanted: bool = False
     capture_off: bool = False

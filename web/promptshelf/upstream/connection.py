@@ -20,6 +20,7 @@ from promptshelf.upstream.errors import (
     SessionExpired,
     TimedOut,
     Unexplained,
+    Unreachable,
     UpstreamError,
 )
 from promptshelf.upstream.link import Link
@@ -170,6 +171,9 @@ class Connection:
         try:
             with link.in_use():
                 return await use(link)
+        except Unreachable:
+            self._on_upset()  # Without a stream to lose, this is the first sign that it is down.
+            raise
         except SessionExpired:
             link.retire()
         link = await self._link(patient)

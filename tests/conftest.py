@@ -3,12 +3,17 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from promptshelf.memory import after_loading
 from support.app import App
 from support.postgres import Cluster
 from support.scripted import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    after_loading()
 
 
 @pytest.fixture(scope="session")

@@ -79,7 +79,8 @@ def test_two_people_each_see_their_own_legacy_question(page, new_page, app):
     pages = {"cats": page, "dogs": new_page()}
     for topic, page in pages.items():
         page.goto(f"{app.prompt('ask', 'legacy')['url']}#topic={topic}")
-        expect(preview(page)).to_contain_text(f"Why {topic}?")
+        button(page, "Preview").click()
+        expect(page.locator("#question")).to_contain_text(f"Why {topic}?")
 
     for topic, page in reversed(pages.items()):
         field(page, "answer").fill(f"I like {topic}")
@@ -139,7 +140,8 @@ def test_a_legacy_question_that_is_left_behind_is_cancelled(page, app, site):
     page.goto(app.prompt("ask", "patient")["url"])
     for topic in ("first", "second"):
         field(page, "topic").fill(topic)
-        expect(preview(page)).to_contain_text(f"Why {topic}?")
+        button(page, "Preview").click()
+        expect(page.locator("#question")).to_contain_text(f"Why {topic}?")
     eventually(lambda: cancelled() == 1)
 
     page.goto("/")

@@ -6,6 +6,8 @@ import sqlite3
 import pytest
 
 from promptshelf.catalog.descriptor import title_of
+from promptshelf.sources.config import ConfigError
+from promptshelf.sources.current import Sources
 from support.app import eventually
 from support.everything import CURRENT, FROM_2025, everything
 from support.scripted import prompt
@@ -188,6 +190,11 @@ def test_a_saved_file_shows_in_the_catalog(start_app, tmp_path):
 
     eventually(lambda: app.names(q="farewell") == ["greet"])
     assert [each["summary"] for each in app.versions(greet)] == ["prompt added", "text changed"]
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(ConfigError, match="absent is not a folder"):
+        Sources([], [tmp_path / "absent"])
 
 
 def test_two_folders_with_one_name_are_both_served(start_app, tmp_path):

@@ -66,15 +66,11 @@ def test_an_import_that_is_killed_halfway_is_finished_by_the_next_start(tmp_path
     ("options", "cause"),
     [
         (["--config", "absent.json"], "absent.json"),
-        (["--prompts", "absent"], "absent is not a folder"),
         (["--capture", "some"], "--capture"),
         (["--database", "mysql://shelf:hunter2@127.0.0.1/shelf"], "sqlite:///FILE"),
-        (["--database", "sqlite:///notes.txt"], "not a database"),
     ],
 )
 def test_a_bad_option_is_one_line(tmp_path, options, cause):
-    (tmp_path / "notes.txt").write_text("Some notes, which are long enough to have a header.")
-
     ended = run("serve", "--port", "0", *options, cwd=tmp_path)
 
     [line] = ended.stderr.splitlines()

@@ -30,6 +30,14 @@ def test_a_database_from_a_newer_release_is_refused(database):
         open_database(database)
 
 
+def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("Some notes, long enough to have a header.")
+
+    with pytest.raises(Unavailable, match="not a database"):
+        open_database(f"sqlite:///{notes}")
+    assert notes.read_text().startswith("Some notes")
+
+
 @given(st.text(st.characters() | st.sampled_from("\0\ud800\ufdd00")))
 def test_any_text_is_stored_in_a_form_that_both_databases_take(value):
     stored = AnyText().process_bind_param(value, None)

@@ -26,7 +26,7 @@ def eventually(check, seconds=20):
     deadline = time.monotonic() + seconds
     while not (outcome := check()):
         assert time.monotonic() < deadline, f"Still {outcome!r} after {seconds} s"
-        time.sleep(0.02)
+        time.sleep(0.04)
     return outcome
 
 

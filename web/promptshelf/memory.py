@@ -1,4 +1,4 @@
-"""Hands freed memory back to the system, which glibc is slow to do."""
+"""Keeps the process small, and the garbage collector out of its way."""
 
 import ctypes
 import gc
@@ -8,10 +8,18 @@ _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 _M_ARENA_MAX = -8
 
 
-def share_one_heap() -> None:
-    """glibc would give each thread a heap of its own, though only one runs Python at a time."""
+def before_loading() -> None:
+    gc.disable()  # a fifth of the time to import goes on finding that nothing is garbage
+    # glibc would give each thread a heap of its own, though only one runs Python at a time.
     if mallopt := getattr(_LIBC, "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
+
+
+def after_loading() -> None:
+    gc.collect()
+    gc.freeze()  # what is loaded by now stays, so collections need not walk it
+    gc.set_threshold(10_000)
+    gc.enable()
 
 
 def release_freed_memory() -> None:

@@ -1,6 +1,5 @@
 """Runs the app under uvicorn."""
 
-import gc
 import logging
 import shlex
 import socket
@@ -11,16 +10,15 @@ import uvicorn
 
 from promptshelf.app import create_app
 from promptshelf.errors import Unavailable
-from promptshelf.memory import share_one_heap
+from promptshelf.memory import after_loading
 from promptshelf.settings import Settings
 
 
 def serve(settings: Settings) -> None:
-    share_one_heap()
     # First, so that a second copy started by mistake leaves the first one's database alone.
     with _listen(settings.host, settings.port) as listener:
         app = create_app(settings)
-        gc.freeze()  # what is loaded by now stays, so collections need not walk it
+        after_loading()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         print(f"Promptshelf is at http://{host}:{listener.getsockname()[1]}", flush=True)
         if settings.public_url:

@@ -14,6 +14,7 @@ from promptshelf.cli.options import (
     read_settings,
     setting_option,
 )
+from promptshelf.memory import before_loading
 
 
 def _oidc(setting: str, metavar: str, help: str) -> Any:
@@ -78,6 +79,7 @@ def serve(
 ) -> None:
     """Run the app; with no source, on the starter library."""
     settings = read_settings(**context.params)  # first, so that a typo is refused at once
+    before_loading()
     from promptshelf import serving
 
     serving.configure_logging()

@@ -34,7 +34,7 @@ ARGUMENTS = {"arguments": {"topic": "caching"}}
 
 def report(what: str, figure: float, unit: str, limit: float, baseline: float = 0) -> None:
     """With a baseline, the limit is a multiple of it."""
-    shown = [f"{figure:,.1f} {unit}", "", f"{limit:g} {unit}"]
+    shown = [f"{round(figure, 1):,g} {unit}", "", f"{limit:g} {unit}"]
     if baseline:
         shown[1:] = f"{baseline:,.1f} {unit} ({figure / baseline:.1f}x)", f"{limit:g}x"
     verdict = "met" if figure <= limit * (baseline or 1) else "MISSED"

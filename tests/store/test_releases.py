@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from promptshelf.catalog import browse, curation, history, usage_report
+from promptshelf.catalog import browse, curation, history, identity, usage_report
 from promptshelf.catalog.added_servers import AddedServers
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.shelf import Shelf
@@ -40,6 +40,16 @@ def test_no_row_and_no_value_is_lost(released):
     for table, rows in before.items():
         assert len(after[table]) == len(rows) > 0, table
         assert all(any(row.items() <= kept.items() for kept in after[table]) for row in rows), table
+
+
+def test_a_listing_would_find_its_rows_again(released):
+    open_database(f"sqlite:///{released}").close()
+
+    stored = contents(released)
+    for server in stored["server"]:
+        assert identity.server_id(server["name"]) == server["id"]
+    for prompt in stored["prompt"]:
+        assert identity.prompt_id(prompt["server_id"], prompt["name"]) == prompt["id"]
 
 
 def test_it_still_means_the_same(released, database):

@@ -18,7 +18,8 @@ def server_id(name: str) -> str:
 
 
 def prompt_id(server_id: str, name: str) -> str:
-    return digest(server_id, name)[:16]
+    """A server's ids sort together, so that an import writes few pages of a large database."""
+    return server_id[:4] + digest(server_id, name)[:16]
 
 
 def slug(text: str) -> str:
@@ -35,5 +36,5 @@ def plain_gateway_name(server_name: str, name: str) -> str:
 def free_gateway_name(plain: str, prompt_id: str, taken: Container[str]) -> str:
     if plain not in taken:
         return plain
-    suffix = f"-{prompt_id[:10]}"
+    suffix = f"-{prompt_id[-10:]}"
     return plain[: GATEWAY_NAME_LENGTH - len(suffix)] + suffix

@@ -6,8 +6,8 @@ import sqlite3
 import pytest
 
 from promptshelf.catalog.descriptor import title_of
-from promptshelf.sources.config import ConfigError
-from promptshelf.sources.current import Sources
+from promptshelf.sources.config.reader import ConfigError
+from promptshelf.sources.declared import Sources
 from support.app import eventually
 from support.everything import CURRENT, FROM_2025, everything
 from support.scripted import prompt

@@ -11,7 +11,7 @@ from promptshelf.catalog.descriptor import Argument
 from promptshelf.playground.client_setup import Address
 from promptshelf.playground.clients import CLIENTS, commands_for
 from promptshelf.playground.commands import Target
-from promptshelf.sources.config import read_config
+from promptshelf.sources.config.reader import read_config
 
 
 def command(client, server="s", name="p", messages=0, **values):

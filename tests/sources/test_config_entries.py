@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptshelf.sources.config import read_config, summarise
-from promptshelf.sources.config_entry import server_spec
-from promptshelf.sources.config_shapes import Entry
+from promptshelf.sources.config.file_shapes import ServerEntry
+from promptshelf.sources.config.reader import read_config, summarise
+from promptshelf.sources.config.server_entry import server_spec
+from promptshelf.sources.config.variables import Variables
 from promptshelf.sources.spec import NOBODY, OAuthClient
-from promptshelf.sources.variables import Variables
 
 URL = "http://127.0.0.1:9/mcp"
 REFERENCES = [
@@ -178,5 +178,5 @@ json_values = st.recursive(
 
 @given(st.dictionaries(st.sampled_from(KEYS.split()), json_values, max_size=4))
 def test_any_entry_can_either_run_or_has_a_problem(body):
-    summary = summarise(server_spec(Entry("a", body, Path("/app")), "mcp.json"))
+    summary = summarise(server_spec(ServerEntry("a", body, Path("/app")), "mcp.json"))
     assert summary["problem"] or summary["command"] or summary["url"]

@@ -7,8 +7,8 @@ from mcp import Client
 from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS, PromptReference
 
-from promptshelf.sources.folder_scan import Scan, scan_folder
-from promptshelf.sources.folder_server import FolderServer
+from promptshelf.sources.library.mcp_server import LibraryServer
+from promptshelf.sources.library.scan import Scan, scan_folder
 from promptshelf.sources.spec import TAGS_KEY
 
 GREETING = """---
@@ -24,7 +24,7 @@ Greet {{who}}: {{tone}}
 
 @pytest.fixture
 def folder(write):
-    return FolderServer(write("shelf/hello.md", GREETING).parent)
+    return LibraryServer(write("shelf/hello.md", GREETING).parent)
 
 
 async def names(client):

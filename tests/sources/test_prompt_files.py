@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptshelf.sources.folder import STARTER_LIBRARY, folder_spec
-from promptshelf.sources.folder_files import PROMPT_FILE_LIMIT
-from promptshelf.sources.folder_prompt import RESULT_LIMIT, RenderError
-from promptshelf.sources.folder_scan import Scan, scan_folder
-from promptshelf.sources.placeholders import Dialect, fill, parse
-from promptshelf.sources.prompt_icons import ICON_LIMIT
+from promptshelf.sources.library.file_access import PROMPT_FILE_LIMIT
+from promptshelf.sources.library.file_prompt import RESULT_LIMIT, RenderError
+from promptshelf.sources.library.icon_field import ICON_LIMIT
+from promptshelf.sources.library.location import STARTER_LIBRARY, folder_spec
+from promptshelf.sources.library.placeholders import Dialect, fill, parse
+from promptshelf.sources.library.scan import Scan, scan_folder
 from promptshelf.sources.spec import FILE_DIGEST_KEY
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(20)

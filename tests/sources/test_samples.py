@@ -1,8 +1,8 @@
 import pytest
 from mcp import Client
 
-from promptshelf.sources.config import ConfigError, read_config, summarise
-from promptshelf.sources.folder_server import FolderServer
+from promptshelf.sources.config.reader import ConfigError, read_config, summarise
+from promptshelf.sources.library.mcp_server import LibraryServer
 from promptshelf.sources.spec import FILE_DIGEST_KEY
 
 
@@ -52,7 +52,7 @@ def test_a_missing_comma_names_the_file_and_line(samples):
 
 
 async def test_sample_prompts_list_and_render(samples):
-    folder = FolderServer(samples / "prompts")
+    folder = LibraryServer(samples / "prompts")
     async with Client(folder.server) as client:
         prompts = {prompt.name: prompt for prompt in (await client.list_prompts()).prompts}
 

@@ -5,9 +5,8 @@ from email.utils import formatdate
 
 import httpx2
 import pytest
-from mcp.client.oauth import AuthorizationRequiredError
 
-from promptshelf.upstream import link
+from promptshelf.upstream import session
 from promptshelf.upstream.errors import NeedsAuth, Refused, TimedOut, UpstreamError
 from support.waiting import until
 
@@ -71,21 +70,6 @@ async def test_a_challenge_needs_auth_unless_credentials_were_given(scripted, co
     assert not isinstance(failure.value, NeedsAuth)
 
 
-@pytest.mark.parametrize("way", ["http-modern", "sse-legacy"])
-async def test_the_sdks_demand_for_authorization_is_chained(scripted, connect, way):
-    class Unauthorized(httpx2.Auth):
-        def auth_flow(self, request):
-            if (yield request).status_code == 401:
-                raise AuthorizationRequiredError()
-
-    server = scripted(way)
-    for stage in ("*", "prompts/list"):
-        server.set(faults={stage: CHALLENGE})
-        with pytest.raises(NeedsAuth) as failure:
-            await connect(server.spec(), auth=Unauthorized()).list_prompts()
-        assert isinstance(failure.value.__cause__, AuthorizationRequiredError)
-
-
 @pytest.mark.parametrize("way", HTTP_WAYS)
 async def test_headers_and_auth_go_on_every_request(scripted, connect, way):
     server = scripted(way)
@@ -139,7 +123,7 @@ async def test_a_server_that_never_answers_times_out(scripted, connect, way):
 
 @pytest.mark.parametrize("fault", [{"hang": True}, {"status": 400}, {"status": 500}], ids=str)
 async def test_a_server_that_cannot_take_the_probe_works(scripted, connect, monkeypatch, fault):
-    monkeypatch.setattr(link, "PROBE_SECONDS", 0.2)
+    monkeypatch.setattr(session, "PROBE_SECONDS", 0.2)
     server = scripted("http-legacy", faults={"server/discover": fault})
     assert await connect(server.spec()).names() == ["a", "b"]
 

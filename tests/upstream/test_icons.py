@@ -11,9 +11,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from promptshelf.upstream import icons
+from promptshelf.upstream import icon_download
 from promptshelf.upstream.errors import UpstreamError
-from promptshelf.upstream.icons import Icon, candidates, load_icon
+from promptshelf.upstream.icon_download import Icon, candidates, load_icon
 
 PNG = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + b"\xfb\xff" * 9
 JPEG = b"\xff\xd8\xff\xe0\x00\x10JFIF"
@@ -125,7 +125,7 @@ def untrusted_site(certificate):
 @pytest.fixture
 def site(untrusted_site, certificate, monkeypatch):
     trusting = ssl.create_default_context(cafile=certificate)
-    monkeypatch.setattr(icons, "ssl_context", lambda: trusting)
+    monkeypatch.setattr(icon_download, "ssl_context", lambda: trusting)
     return untrusted_site
 
 

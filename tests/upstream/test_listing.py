@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptshelf.upstream import listing
-from promptshelf.upstream.descriptors import Rejected, checked_descriptor
+from promptshelf.upstream import pagination
+from promptshelf.upstream.descriptor_checks import Rejected, checked_descriptor
 from promptshelf.upstream.errors import UpstreamError
 from support.scripted import prompt
 
@@ -188,7 +188,7 @@ async def test_the_limits_on_prompts_and_pages(scripted, limit, page_size):
             page = [{"name": str(n)} for n in range(start, end)]
             return {"prompts": page, "nextCursor": str(end) if end < total else None}
 
-        draft = listing.Draft(spec)
+        draft = pagination.ListingBuilder(spec)
         await draft.read(fetch)
         return draft.finish(None).prompts
 
@@ -205,8 +205,8 @@ async def test_a_listing_has_a_budget_of_bytes_that_counts_its_cursors(scripted,
     async def fetch(params):
         return pages["cursor" in params]
 
-    monkeypatch.setattr(listing, "MAX_BYTES", size)
-    await listing.Draft(spec).read(fetch)
-    monkeypatch.setattr(listing, "MAX_BYTES", size - 1)
+    monkeypatch.setattr(pagination, "MAX_BYTES", size)
+    await pagination.ListingBuilder(spec).read(fetch)
+    monkeypatch.setattr(pagination, "MAX_BYTES", size - 1)
     with pytest.raises(UpstreamError, match="limit of 512 MB"):
-        await listing.Draft(spec).read(fetch)
+        await pagination.ListingBuilder(spec).read(fetch)

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from promptshelf.upstream import connection as connection_module
-from promptshelf.upstream import questions
 from promptshelf.upstream.errors import TimedOut, UpstreamError
+from promptshelf.upstream.legacy import elicitation
 from promptshelf.upstream.replies import InputRequired
 from support.scripted import question
 from support.waiting import until
@@ -145,7 +145,7 @@ async def test_questions_that_a_call_gives_up_go_to_nobody(scripted, connect, as
 
 
 async def test_open_questions_cost_a_bounded_number_of_children(scripted, connect, monkeypatch):
-    monkeypatch.setattr(connection_module, "MAX_LINKS", 2)
+    monkeypatch.setattr(connection_module, "MAX_SESSIONS", 2)
     server = scripted(questions=ASKS)
     connection = connect(server.spec())
     await answer(connection, await connection.get_prompt("a", {}), accept("alone"))
@@ -156,7 +156,7 @@ async def test_open_questions_cost_a_bounded_number_of_children(scripted, connec
     assert (await connection.text("b"), server.starts) == ("b", 2)
 
     assert received(await answer(connection, first, accept("1"))) == [accept("1")]
-    await until(lambda: len(connection._dialer.links) == len(server.processes) == 1)
+    await until(lambda: len(connection._connector.sessions) == len(server.processes) == 1)
     assert wording(await connection.get_prompt("a", {"x": "3"})) == "Is it 3?"
 
 
@@ -190,7 +190,7 @@ async def test_a_made_up_state_does_not_run_a_legacy_prompt(scripted, connect):
 
 @pytest.mark.parametrize(("limit", "value"), [("SECONDS_TO_ANSWER", 0.05), ("MAX_PARKED", 1)])
 async def test_an_unanswered_question_is_cancelled(scripted, connect, monkeypatch, limit, value):
-    monkeypatch.setattr(questions, limit, value)
+    monkeypatch.setattr(elicitation, limit, value)
     server = scripted("http-legacy", questions=ASKS)
     connection = connect(server.spec())
     first = await connection.get_prompt("a", {})

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from promptshelf.sdk.stand_in_errors import request_id, stand_in
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream import wire
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.replies import Completion, Rendered
+from promptshelf.upstream.transport import framing
 
 LIMIT = 32 * 2**20
 
@@ -80,7 +81,7 @@ async def test_a_line_that_never_ends_is_refused_as_it_passes_the_limit():
         while True:
             yield b"x" * 2**20
 
-    assert await anext(wire.lines(endless())) == wire.stand_in(7, wire.TOO_LARGE)
+    assert await anext(framing.lines(endless())) == stand_in(7, framing.TOO_LARGE)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ async def test_a_line_that_never_ends_is_refused_as_it_passes_the_limit():
     ],
 )
 def test_a_refusal_goes_to_the_request_that_was_answered(line, expected):
-    assert wire.request_id(line) == expected
+    assert request_id(line) == expected
 
 
 @given(st.lists(st.text("aé😀\n").map(str.encode)), st.integers(1, 5))
@@ -104,7 +105,7 @@ async def test_lines_do_not_depend_on_where_chunks_end(texts, size):
         for start in range(0, len(data), size):
             yield data[start : start + size]
 
-    assert [line async for line in wire.lines(chunks())] == data.split(b"\n")[:-1]
+    assert [line async for line in framing.lines(chunks())] == data.split(b"\n")[:-1]
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])

@@ -1,7 +1,7 @@
 import pytest
 
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream import link
+from promptshelf.upstream import session
 from promptshelf.upstream.errors import TimedOut, UpstreamError
 from support.waiting import until
 
@@ -35,7 +35,7 @@ async def test_a_slow_start_may_outlast_the_timeout(scripted, connect):
 
 
 async def test_a_hung_start_ends_with_what_the_child_said(scripted, connect, monkeypatch):
-    monkeypatch.setattr(link, "START_SECONDS", 1)
+    monkeypatch.setattr(session, "START_SECONDS", 1)
     server = scripted(faults={"start": {"stderr": "Waiting for login", "hang": True}})
     with pytest.raises(TimedOut, match=r"within 1 s.*Waiting for login"):
         await connect(server.spec(), timeout=0.1).list_prompts()
@@ -56,7 +56,7 @@ async def test_a_child_that_hangs_in_a_listing_is_replaced(scripted, connect):
 
 @pytest.mark.parametrize("fault", [{"exit": 1}, {"hang": True}], ids=str)
 async def test_a_child_that_cannot_take_the_probe_works(scripted, connect, monkeypatch, fault):
-    monkeypatch.setattr(link, "PROBE_SECONDS", 0.2)
+    monkeypatch.setattr(session, "PROBE_SECONDS", 0.2)
     server = scripted(faults={"server/discover": fault})
     connection = connect(server.spec())
     assert await connection.names() == ["a", "b"]

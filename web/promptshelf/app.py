@@ -20,7 +20,7 @@ from promptshelf.gateway.endpoint import Gateway
 from promptshelf.pages.rendering import failure_page
 from promptshelf.playground.playground import Playground
 from promptshelf.settings import Settings
-from promptshelf.sources.current import Sources
+from promptshelf.sources.declared import Sources
 from promptshelf.store.migrate import open_database
 from promptshelf.store.vault import Vault
 from promptshelf.visit import Core

@@ -11,6 +11,7 @@ import uvicorn
 from promptshelf.app import create_app
 from promptshelf.errors import Unavailable
 from promptshelf.memory import after_loading
+from promptshelf.sdk.logs import silence_sdk_logs
 from promptshelf.settings import Settings
 
 
@@ -38,9 +39,7 @@ def serve(settings: Settings) -> None:
 
 def configure_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    # The SDK logs what a server sent, which can hold secrets and argument values.
-    for name in ("mcp", "client", "httpx2", "httpcore2"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
+    silence_sdk_logs()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from promptshelf.catalog.messages import transcript
 from promptshelf.catalog.schedule import HOUR
+from promptshelf.jsontypes import Json
 from promptshelf.store.tables import CaptureState, Prompt
-from promptshelf.upstream.causes import TURNED_AWAY
 from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.errors import (
     Disconnected,
@@ -19,7 +19,8 @@ from promptshelf.upstream.errors import (
     Unreachable,
     UpstreamError,
 )
-from promptshelf.upstream.replies import Json, Rendered
+from promptshelf.upstream.replies import Rendered
+from promptshelf.upstream.transport.http_errors import UNAVAILABLE_STATUSES
 
 CALLS_AT_ONCE = 4
 MAX_TEXT_LENGTH = 2 * 1024 * 1024
@@ -147,7 +148,7 @@ class Capturer:
 
 def _is_about_the_server(error: UpstreamError) -> bool:
     if isinstance(error, HttpError):
-        return error.status in TURNED_AWAY
+        return error.status in UNAVAILABLE_STATUSES
     return isinstance(error, Unreachable | NeedsAuth)
 
 

@@ -15,7 +15,7 @@ from promptshelf.catalog.roster import Roster
 from promptshelf.catalog.schedule import Pace
 from promptshelf.catalog.usage_counter import UsageCounter
 from promptshelf.errors import Refusal
-from promptshelf.sources.current import Sources
+from promptshelf.sources.declared import Sources
 from promptshelf.sources.spec import CaptureMode
 from promptshelf.store.database import Database
 from promptshelf.store.vault import Vault

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from promptshelf.catalog.descriptor import with_tags_lifted
-from promptshelf.upstream.replies import Json
+from promptshelf.jsontypes import Json
 
 _FIELD_NAMES = {"icons": "icon", "_meta": "metadata"}
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from promptshelf.jsontypes import Json
 from promptshelf.sources.spec import TAGS_KEY
-from promptshelf.upstream.replies import Json
 
 MAX_TAG_LENGTH = 40
 _WORD_BREAK = re.compile(r"[\s_\-./:]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")

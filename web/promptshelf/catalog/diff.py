@@ -11,8 +11,8 @@ from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
 from promptshelf.catalog.descriptor import with_tags_lifted
 from promptshelf.catalog.identity import digest
+from promptshelf.jsontypes import Json
 from promptshelf.store.tables import Version
-from promptshelf.upstream.replies import Json
 
 Kind = Literal["same", "removed", "added"]
 

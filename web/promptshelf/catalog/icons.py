@@ -7,13 +7,13 @@ from itertools import chain
 
 from promptshelf.catalog.shelf import Shelf
 from promptshelf.errors import NotFound
+from promptshelf.jsontypes import Json
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Icon
 from promptshelf.upstream.errors import UpstreamError
-from promptshelf.upstream.icons import candidates, load_icon
-from promptshelf.upstream.replies import Json
+from promptshelf.upstream.icon_download import candidates, load_icon
 
 _SECONDS_FOR_DOWNLOADS = 10
 

@@ -12,10 +12,11 @@ from promptshelf.catalog.capture import Capture, Subject, is_captured, placehold
 from promptshelf.catalog.descriptor import without_meta
 from promptshelf.catalog.icons import NO_ICONS, IconIds
 from promptshelf.catalog.mirror import CURRENT_VERSION
+from promptshelf.jsontypes import Json
 from promptshelf.sources.spec import FILE_DIGEST_KEY, CaptureMode
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Prompt, Version
-from promptshelf.upstream.replies import Json, Listing
+from promptshelf.upstream.replies import Listing
 
 T = TypeVar("T")
 ROWS_PER_TRANSACTION = 1000

@@ -3,7 +3,7 @@
 import json
 
 from promptshelf.catalog.identity import digest
-from promptshelf.upstream.replies import Json
+from promptshelf.jsontypes import Json
 
 
 def text_of(content: object) -> str | None:

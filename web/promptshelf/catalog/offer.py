@@ -13,9 +13,9 @@ from promptshelf.catalog import browse, collections, identity
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.shelf import Shelf
 from promptshelf.errors import NotFound
+from promptshelf.jsontypes import Json
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Membership, Prompt, Server
-from promptshelf.upstream.replies import Json
 
 _FEW_ENOUGH_TO_SORT = 5000
 

@@ -11,10 +11,10 @@ from promptshelf.catalog import changes, identity, servers
 from promptshelf.catalog.capture import Capture
 from promptshelf.catalog.changes import Change
 from promptshelf.catalog.listing import Arrival, Difference, batches, with_current_version
+from promptshelf.jsontypes import Json
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.tables import CaptureState, Prompt, Version
-from promptshelf.upstream.replies import Json
 
 Tally = Counter[str]  # of prompts added, changed and removed
 

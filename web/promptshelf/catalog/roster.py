@@ -14,13 +14,13 @@ from promptshelf.catalog.refresh import Replica
 from promptshelf.catalog.refresher import Refresher
 from promptshelf.catalog.schedule import Pace
 from promptshelf.errors import Conflict, Unavailable
-from promptshelf.sources.current import Sources
+from promptshelf.sources.declared import Sources
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Server, Status
 from promptshelf.store.vault import Vault
-from promptshelf.upstream.authorization import Authorization
 from promptshelf.upstream.errors import TimedOut, UpstreamError
+from promptshelf.upstream.oauth.authorization import Authorization
 
 
 class Roster:

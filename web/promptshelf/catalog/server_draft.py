@@ -10,7 +10,7 @@ import httpx2
 from promptshelf.errors import Invalid
 from promptshelf.sources.secrets import MASK, masked
 from promptshelf.sources.spec import HEADER_NAME, OAuthClient
-from promptshelf.upstream.addresses import AddedSpec, leads_to_link_local
+from promptshelf.upstream.transport.link_local import AddedSpec, leads_to_link_local
 
 MAX_NAME = 100
 MAX_TEXT = 8000

@@ -10,8 +10,8 @@ from promptshelf.catalog.catalog import Catalog
 from promptshelf.catalog.server_draft import Draft, accept
 from promptshelf.errors import Conflict
 from promptshelf.store.tables import Server
-from promptshelf.upstream.authorization import Authorization
 from promptshelf.upstream.connection import Connection
+from promptshelf.upstream.oauth.authorization import Authorization
 from promptshelf.upstream.replies import Listing
 
 

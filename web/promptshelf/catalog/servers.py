@@ -11,13 +11,13 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from promptshelf.catalog import identity
 from promptshelf.errors import Conflict
+from promptshelf.jsontypes import Json
 from promptshelf.sources.secrets import masked
 from promptshelf.sources.spec import CaptureMode, ServerSpec
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.tables import Server, Status
-from promptshelf.upstream.addresses import AddedSpec
-from promptshelf.upstream.replies import Json
+from promptshelf.upstream.transport.link_local import AddedSpec
 
 LEASE = timedelta(seconds=15)
 

@@ -14,7 +14,7 @@ from promptshelf.cli import token
 from promptshelf.cli.options import Configs, Folders, Timeout, read_settings
 from promptshelf.cli.serve import serve
 from promptshelf.errors import Invalid, Refusal
-from promptshelf.sources.config import ConfigError, read_configs, summarise
+from promptshelf.sources.config.reader import ConfigError, read_configs, summarise
 
 app = typer.Typer(
     help="A web catalog and playground for the prompts that your team's MCP servers publish.",
@@ -68,7 +68,7 @@ def check(
     """Connect to the servers and lint their prompts. Exits 1 on an error."""
     from promptshelf.check import console, report
     from promptshelf.serving import configure_logging
-    from promptshelf.sources.current import Sources
+    from promptshelf.sources.declared import Sources
 
     configure_logging()
     settings = read_settings(config=config, prompts=prompts, timeout=timeout)

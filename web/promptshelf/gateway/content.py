@@ -5,7 +5,7 @@ from itertools import groupby
 
 from mcp_types.version import is_version_at_least
 
-from promptshelf.upstream.replies import Json
+from promptshelf.jsontypes import Json
 
 
 def fitted(messages: list[Json], protocol_version: str) -> list[Json]:

@@ -5,21 +5,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from anyio.to_thread import run_sync
-from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
-from mcp.server.auth.provider import AccessToken
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from sse_starlette.sse import AppStatus
 from starlette import types as asgi
 from starlette.requests import Request
 from starlette.routing import Route
 
-from promptshelf.access.caller import Caller
 from promptshelf.access.guard import MAX_BODY_BYTES
 from promptshelf.catalog.offer import Offer, Scope
 from promptshelf.gateway.exchange import Exchange
 from promptshelf.gateway.listeners import Listeners
 from promptshelf.gateway.reply import Reply
 from promptshelf.gateway.server import GatewayServer
+from promptshelf.sdk.legacy_clients import session_owner
 from promptshelf.visit import Core, begin_visit
 
 PATHS = ("/mcp", "/mcp/servers/{id}", "/mcp/collections/{slug}")
@@ -61,7 +59,7 @@ class Gateway:
             await run_sync(offer.check_exists)
         reply = Reply(send, is_listener=request.method != "POST")
         request.state.exchange = Exchange(visit, offer, reply)
-        http["user"] = _session_owner(visit.caller, scope)
+        http["user"] = session_owner(visit.caller.person, scope.path)
         self._replies.add(reply)
         try:
             with reply.lifetime:
@@ -77,9 +75,3 @@ class Gateway:
             if AppStatus.should_exit:  # set on SIGINT and SIGTERM
                 for reply in self._replies:
                     reply.end_if_streaming()
-
-
-def _session_owner(caller: Caller, scope: Scope) -> AuthenticatedUser:
-    """The SDK hides a legacy session from any request with another owner."""
-    token = AccessToken(token="", client_id=caller.person, subject=scope.path, scopes=[])
-    return AuthenticatedUser(token)

@@ -1,7 +1,7 @@
 """What a handler needs to answer one MCP message, and what happens around every handler."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
@@ -13,7 +13,6 @@ from promptshelf.catalog.offer import Offer
 from promptshelf.errors import Gone, Invalid, NotFound, TooLarge, TooOften
 from promptshelf.failures import EXPECTED, explain
 from promptshelf.gateway.reply import Reply
-from promptshelf.upstream.replies import Json
 from promptshelf.visit import Visit
 
 log = logging.getLogger(__name__)
@@ -28,19 +27,12 @@ class Exchange:
     visit: Visit
     offer: Offer
     reply: Reply
-    # Fields of the result that go around the SDK's models, which drop what they do not know.
-    verbatim: Json = field(default_factory=dict)
 
 
 def exchange_of(context: Context) -> Exchange:
     assert context.request is not None
     exchange: Exchange = context.request.state.exchange
     return exchange
-
-
-async def add_verbatim(ctx: Context, call_next: CallNext) -> HandlerResult:
-    result = await call_next(ctx)
-    return result | exchange_of(ctx).verbatim if isinstance(result, dict) else result
 
 
 async def explain_failures(ctx: Context, call_next: CallNext) -> HandlerResult:

@@ -8,7 +8,8 @@ from promptshelf.catalog.descriptor import title_of
 from promptshelf.catalog.offer import Scope
 from promptshelf.errors import Invalid
 from promptshelf.gateway.exchange import Context, Exchange, exchange_of
-from promptshelf.upstream.replies import Json
+from promptshelf.jsontypes import Json
+from promptshelf.sdk.verbatim_results import send_verbatim
 
 PAGE_SIZE = 1000
 VIA_KEY = "promptshelf/via"  # the catalogs that a prompt has passed through
@@ -19,7 +20,8 @@ async def list_prompts(
 ) -> ListPromptsResult:
     exchange = exchange_of(context)
     after = _read_cursor(exchange.offer.scope, params.cursor if params else None)
-    exchange.verbatim["prompts"], cursor = await run_sync(_page, exchange, after)
+    prompts, cursor = await run_sync(_page, exchange, after)
+    send_verbatim(prompts=prompts)
     return ListPromptsResult(prompts=[], next_cursor=cursor)
 
 

@@ -24,6 +24,7 @@ from promptshelf.errors import NotFound, Refusal
 from promptshelf.gateway import content, questions
 from promptshelf.gateway.exchange import Context, exchange_of
 from promptshelf.playground.playground import Call, Question, Result
+from promptshelf.sdk.verbatim_results import send_verbatim
 from promptshelf.upstream.errors import Refused, UpstreamError
 
 CANCEL_SECONDS = 1.0
@@ -35,7 +36,7 @@ async def get_prompt(
     outcome = await render(context, params.name, params.arguments or {})
     if isinstance(outcome, InputRequiredResult):
         return outcome
-    exchange_of(context).verbatim["messages"] = outcome.messages
+    send_verbatim(messages=outcome.messages)
     return GetPromptResult(description=outcome.description, messages=[])
 
 
@@ -63,7 +64,7 @@ async def render(
         try:
             questions.check_can_answer(context, outcome)
             if is_modern:
-                return questions.as_result(context, outcome)
+                return questions.as_result(outcome)
             responses = await questions.ask(context, outcome)
         except BaseException:  # which includes the client leaving
             await _cancel(context, entry, call, outcome)

@@ -13,9 +13,11 @@ from mcp_types import (
 )
 from pydantic import ValidationError
 
-from promptshelf.gateway.exchange import Context, exchange_of
+from promptshelf.gateway.exchange import Context
+from promptshelf.jsontypes import Json
 from promptshelf.playground.playground import Question
-from promptshelf.upstream.replies import SECONDS_TO_ANSWER, Json
+from promptshelf.sdk.verbatim_results import send_verbatim
+from promptshelf.upstream.replies import SECONDS_TO_ANSWER
 
 
 def check_can_answer(context: Context, question: Question) -> None:
@@ -29,8 +31,8 @@ def check_can_answer(context: Context, question: Question) -> None:
         )
 
 
-def as_result(context: Context, question: Question) -> InputRequiredResult:
-    exchange_of(context).verbatim["inputRequests"] = question.requests
+def as_result(question: Question) -> InputRequiredResult:
+    send_verbatim(inputRequests=question.requests)
     return InputRequiredResult(request_state=question.state)
 
 

@@ -1,24 +1,15 @@
 """The HTTP response to one MCP message."""
 
-import re
-
 import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message, Send
 
 from promptshelf.failures import Failure
-
-_ANSWER_EVENT = re.compile(
-    rb'event: message\r\ndata: (\{"jsonrpc":"2.0","id":[^,]+,"(?:result|error)":.*)\r\n\r\n'
-)
+from promptshelf.sdk.legacy_clients import answer_in
 
 
 class Reply:
-    """Sends a stream that holds only the answer as plain JSON.
-
-    For legacy clients the SDK streams either always or never. Questions need a stream, but clients
-    cap an event, at 1 MiB in the Python SDK, which a page of prompts or an image soon passes.
-    """
+    """Holds back the headers until the first event, to send a lone answer as plain JSON."""
 
     def __init__(self, send: Send, *, is_listener: bool) -> None:
         self.lifetime = anyio.CancelScope()
@@ -51,9 +42,9 @@ class Reply:
             await self.send({"type": "http.response.body"})
 
     async def _send_first_part(self, start: Message, part: Message) -> None:
-        if answer := _ANSWER_EVENT.fullmatch(part.get("body", b"")):
+        if answer := answer_in(part.get("body", b"")):
             self._is_answered = True
-            part = {**part, "body": answer[1]}
+            part = {**part, "body": answer}
             headers = {"Content-Type": "application/json", "Content-Length": str(len(part["body"]))}
             MutableHeaders(scope=start).update(headers)
         if self.refusal:

@@ -1,16 +1,14 @@
 """The MCP server behind all of the gateway's addresses."""
 
-from typing import Any
-
 from mcp.server.caching import CacheHint
-from mcp.server.lowlevel import NotificationOptions, Server
-from mcp.server.models import InitializationOptions
 from mcp_types import NotificationParams
 
 from promptshelf.gateway import listing, prompts, tools
-from promptshelf.gateway.exchange import add_verbatim, explain_failures
+from promptshelf.gateway.exchange import explain_failures
 from promptshelf.gateway.listeners import Listeners
 from promptshelf.playground.commands import GATEWAY_SERVER_NAME
+from promptshelf.sdk.legacy_clients import AnnouncingServer
+from promptshelf.sdk.verbatim_results import add_verbatim_fields
 
 _INSTRUCTIONS = (
     "The team's shared prompts. When a task looks like one that the team does often, "
@@ -18,7 +16,7 @@ _INSTRUCTIONS = (
 )
 
 
-class GatewayServer(Server[Any]):
+class GatewayServer(AnnouncingServer):
     def __init__(self, version: str, listeners: Listeners) -> None:
         super().__init__(
             GATEWAY_SERVER_NAME,
@@ -37,10 +35,7 @@ class GatewayServer(Server[Any]):
             on_call_tool=tools.call_tool,
             on_subscriptions_listen=listeners.serve_subscription,
         )
-        self.middleware = [explain_failures, add_verbatim]
+        self.middleware = [explain_failures, add_verbatim_fields]
         self.add_notification_handler(
             "notifications/initialized", NotificationParams, listeners.serve_session
         )
-
-    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
-        return super().create_initialization_options(NotificationOptions(prompts_changed=True))

@@ -21,7 +21,8 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.errors import NotFound
 from promptshelf.gateway import content, listing, prompts
 from promptshelf.gateway.exchange import CALLERS_MISTAKES, Context, Exchange, exchange_of
-from promptshelf.upstream.replies import Json
+from promptshelf.jsontypes import Json
+from promptshelf.sdk.verbatim_results import send_verbatim
 
 _DESCRIPTION_LENGTH = 500
 
@@ -86,7 +87,7 @@ async def _get(context: Context, asked: GetPrompt) -> CallToolResult | InputRequ
     outcome = await prompts.render(context, asked.name, asked.arguments)
     if isinstance(outcome, InputRequiredResult):
         return outcome
-    exchange_of(context).verbatim["content"] = content.as_tool_content(outcome.messages)
+    send_verbatim(content=content.as_tool_content(outcome.messages))
     return CallToolResult(content=[])
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from promptshelf.sources.prompt_icons import lucide_shapes
+from promptshelf.sources.library.icon_field import lucide_shapes
 from promptshelf.store.columns import now
 
 RECENT = timedelta(days=14)

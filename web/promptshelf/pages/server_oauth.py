@@ -10,8 +10,8 @@ from promptshelf.catalog import identity
 from promptshelf.errors import Conflict
 from promptshelf.pages.rendering import redirect, render
 from promptshelf.store.tables import Server
-from promptshelf.upstream.authorization import Authorization
 from promptshelf.upstream.errors import UpstreamError
+from promptshelf.upstream.oauth.authorization import Authorization
 from promptshelf.visit import Admin, Visit
 
 router = APIRouter()

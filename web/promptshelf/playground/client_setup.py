@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import yaml
 
+from promptshelf.jsontypes import Json
 from promptshelf.playground.commands import normalise
 from promptshelf.store.tables import Server
-from promptshelf.upstream.replies import Json
 
 BLANK = "YOUR_VALUE"
 

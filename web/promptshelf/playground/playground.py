@@ -14,14 +14,9 @@ from promptshelf.catalog.catalog import Catalog
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.usage_counter import Event
 from promptshelf.errors import Gone, Invalid, TooLarge, Unavailable
+from promptshelf.jsontypes import Json
 from promptshelf.upstream.errors import UpstreamError
-from promptshelf.upstream.replies import (
-    MAX_ROUNDS,
-    SECONDS_TO_ANSWER,
-    Completion,
-    InputRequired,
-    Json,
-)
+from promptshelf.upstream.replies import MAX_ROUNDS, SECONDS_TO_ANSWER, Completion, InputRequired
 
 MAX_ARGUMENT_BYTES = 2 * 1024 * 1024
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from promptshelf.errors import Invalid
-from promptshelf.upstream.replies import Json
+from promptshelf.jsontypes import Json
 
 Kind = Literal["text", "integer", "number", "boolean", "choice", "choices"]
 Answers = Callable[[str], list[str]]  # the values submitted under a field's id

@@ -8,7 +8,7 @@ from tantivy import Query as Clause
 
 from promptshelf.search import schema
 from promptshelf.search.model import Query
-from promptshelf.search.snapshot import Drawer, Snapshot
+from promptshelf.search.snapshot import ServerPrompts, Snapshot
 
 _MOST_TAGS = 50
 _CACHED_AUDIENCES = 32
@@ -24,21 +24,21 @@ class Facets(NamedTuple):
         return self.servers.get(query.server_id, 0)
 
 
-def of_drawers(snapshot: Snapshot, drawers: Mapping[str, Drawer], query: Query) -> Facets:
+def of_listed(snapshot: Snapshot, by_server: Mapping[str, ServerPrompts], query: Query) -> Facets:
     servers = {
-        id: count for id, drawer in drawers.items() if (count := len(drawer.having(query.tag)))
+        id: count for id, listed in by_server.items() if (count := len(listed.having(query.tag)))
     }
     if query.server_id is not None:
         return Facets(
-            servers, _tags({id: drawers[id] for id in drawers.keys() & {query.server_id}})
+            servers, _tags({id: by_server[id] for id in by_server.keys() & {query.server_id}})
         )
     if query.only is not None:
-        return Facets(servers, _tags(drawers))
+        return Facets(servers, _tags(by_server))
     cache = snapshot.tag_counts
     if (tags := cache.get(query.visible)) is None:
         if len(cache) >= _CACHED_AUDIENCES:
             cache.clear()
-        tags = cache[query.visible] = _tags(drawers)
+        tags = cache[query.visible] = _tags(by_server)
     return Facets(servers, dict(tags))
 
 
@@ -46,16 +46,16 @@ def of_matches(snapshot: Snapshot, match: Clause, query: Query) -> Facets:
     if query.server_id is None and query.tag is None:
         servers, tags = _aggregate(snapshot, match, "server", "tag")
     else:
-        tagged = schema.narrowed(match, snapshot.label_filter("tag", query.tag))
-        on_server = schema.narrowed(match, snapshot.label_filter("server", query.server_id))
+        tagged = schema.narrowed(match, snapshot.filter_by("tag", query.tag))
+        on_server = schema.narrowed(match, snapshot.filter_by("server", query.server_id))
         [servers] = _aggregate(snapshot, tagged, "server")
         [tags] = _aggregate(snapshot, on_server, "tag")
     return Facets(servers, _most_frequent(tags))
 
 
 def _aggregate(snapshot: Snapshot, match: Clause, *fields: str) -> list[dict[str, int]]:
-    names = snapshot.labels.names
-    size = len(names) + 1  # all of them, or segments would each cut their own tail
+    names = snapshot.numbers.names
+    size = len(names) + 1  # with a smaller size, tantivy's counts are approximate
     request = {field: {"terms": {"field": field, "size": size}} for field in fields}
     answer = snapshot.searcher.aggregate(match, request)
     return [
@@ -64,11 +64,11 @@ def _aggregate(snapshot: Snapshot, match: Clause, *fields: str) -> list[dict[str
     ]
 
 
-def _tags(drawers: Mapping[str, Drawer]) -> dict[str, int]:
+def _tags(by_server: Mapping[str, ServerPrompts]) -> dict[str, int]:
     counts: Counter[str] = Counter()
-    for drawer in drawers.values():
-        for tag, cards in drawer.tagged.items():
-            counts[tag] += len(cards)
+    for listed in by_server.values():
+        for tag, prompts in listed.tagged.items():
+            counts[tag] += len(prompts)
     return _most_frequent(counts)
 
 

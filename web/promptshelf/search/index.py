@@ -6,20 +6,26 @@ from itertools import islice
 from tantivy import Query as Clause
 
 from promptshelf.search import facets, ranking, schema, similarity
-from promptshelf.search.browsing import Lineup
+from promptshelf.search.browse_order import BrowseOrder
 from promptshelf.search.highlight import Highlighter
 from promptshelf.search.model import MAX_QUERY_LENGTH, Document, Query, QueryTooLong, Results
-from promptshelf.search.plan import Plan, Planner
-from promptshelf.search.ranking import Uses
-from promptshelf.search.snapshot import Card, Drawer, Snapshot, among, file_by_server
-from promptshelf.search.writing import Writer
+from promptshelf.search.planner import Plan, Planner
+from promptshelf.search.ranking import UseRanking
+from promptshelf.search.snapshot import (
+    IndexedPrompt,
+    ServerPrompts,
+    Snapshot,
+    among,
+    group_by_server,
+)
+from promptshelf.search.writer import Writer
 
 
 class SearchIndex:
     def __init__(self) -> None:
         self._writer = Writer()
         self._counts: Mapping[str, int] = {}
-        self._uses: Uses | None = None
+        self._uses: UseRanking | None = None
 
     def update(self, documents: Iterable[Document], removed: Iterable[str] = ()) -> None:
         """Removes, then adds or replaces by id. If `documents` raises, nothing changes."""
@@ -41,14 +47,14 @@ class SearchIndex:
     def similar(self, document: Document, visible: frozenset[str], limit: int = 5) -> list[str]:
         return similarity.similar(self._writer.snapshot, document, visible, limit)
 
-    def _current(self) -> Uses:
+    def _current(self) -> UseRanking:
         uses, snapshot, counts = self._uses, self._writer.snapshot, self._counts
         if uses is None or uses.snapshot is not snapshot or uses.counts is not counts:
-            uses = self._uses = Uses(snapshot, counts)
+            uses = self._uses = UseRanking(snapshot, counts)
         return uses
 
 
-def _find(uses: Uses, query: Query) -> Results:
+def _find(uses: UseRanking, query: Query) -> Results:
     snapshot = uses.snapshot
     plan = Planner(snapshot, snapshot.visibility(query.visible)).plan(query.text.strip())
     scope = _scope(snapshot, query)
@@ -57,11 +63,13 @@ def _find(uses: Uses, query: Query) -> Results:
     ids = []
     if query.offset < (end := min(query.end, total)):
         ranked = _ranked(uses, query, plan, scope + _filters(snapshot, query), end)
-        ids = [card.id for card in ranked[query.offset :]]
+        ids = [prompt.id for prompt in ranked[query.offset :]]
     return Results(ids, total, *counts, plan.correction, plan.partial, plan.highlighter)
 
 
-def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], count: int) -> list[Card]:
+def _ranked(
+    uses: UseRanking, query: Query, plan: Plan, filters: list[Clause], count: int
+) -> list[IndexedPrompt]:
     matches = schema.narrowed(plan.match, filters)
     match query.sort:
         case "best":
@@ -75,26 +83,32 @@ def _ranked(uses: Uses, query: Query, plan: Plan, filters: list[Clause], count: 
             return ranking.by_name(uses.snapshot, matches, count)
 
 
-def _browse(uses: Uses, query: Query) -> Results:
+def _browse(uses: UseRanking, query: Query) -> Results:
     snapshot = uses.snapshot
-    drawers = snapshot.drawers if query.only is None else file_by_server(snapshot.find(query.only))
-    drawers = {id: drawer for id, drawer in drawers.items() if id in query.visible}
-    counts = facets.of_drawers(snapshot, drawers, query)
+    by_server = (
+        snapshot.by_server if query.only is None else group_by_server(snapshot.find(query.only))
+    )
+    by_server = {id: listed for id, listed in by_server.items() if id in query.visible}
+    counts = facets.of_listed(snapshot, by_server, query)
     total = counts.total(query)
     ids = []
     if query.offset < (end := min(query.end, total)):
-        ids = [card.id for card in islice(_listed(uses, query, drawers, end), query.offset, end)]
+        ids = [
+            prompt.id for prompt in islice(_listed(uses, query, by_server, end), query.offset, end)
+        ]
     return Results(ids, total, *counts, None, False, Highlighter())
 
 
-def _listed(uses: Uses, query: Query, drawers: Mapping[str, Drawer], count: int) -> Iterable[Card]:
+def _listed(
+    uses: UseRanking, query: Query, by_server: Mapping[str, ServerPrompts], count: int
+) -> Iterable[IndexedPrompt]:
     match query.sort:
         case "best":
-            return Lineup(drawers, query, uses).for_discovery()
+            return BrowseOrder(by_server, query, uses).for_discovery()
         case "used":
-            return Lineup(drawers, query, uses).by_use()
+            return BrowseOrder(by_server, query, uses).by_use()
         case "changed":
-            return Lineup(drawers, query, uses).by_change()
+            return BrowseOrder(by_server, query, uses).by_change()
         case "name":  # only tantivy holds the titles
             snapshot = uses.snapshot
             filters = _scope(snapshot, query) + _filters(snapshot, query)
@@ -107,5 +121,5 @@ def _scope(snapshot: Snapshot, query: Query) -> list[Clause]:
 
 
 def _filters(snapshot: Snapshot, query: Query) -> list[Clause]:
-    server = snapshot.label_filter("server", query.server_id)
-    return server + snapshot.label_filter("tag", query.tag)
+    server = snapshot.filter_by("server", query.server_id)
+    return server + snapshot.filter_by("tag", query.tag)

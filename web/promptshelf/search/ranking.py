@@ -9,72 +9,75 @@ from tantivy import Order
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
-from promptshelf.search.snapshot import Card, Snapshot, among
+from promptshelf.search.snapshot import IndexedPrompt, Snapshot, among
 
-# tantivy multiplies a score by log2(2 + nudge). Scores are whole numbers below 4,096 and this
-# factor stays below 1 + 1/4,096, so a nudge orders equal scores and the floor recovers the score.
-_LARGEST_NUDGE = 0.0003
+# tantivy multiplies a score by log2(2 + tie_breaker). Scores are whole numbers below 4,096 and
+# this factor stays below 1 + 1/4,096, so it only orders equal scores, and rounding down undoes it.
+_LARGEST_TIE_BREAKER = 0.0003
 _LONGEST_TITLE = 16
 _SPARE_HITS = 12
 _FIRST_BATCH, _LARGEST_BATCH = 256, 2_000
 _HITS_PER_LOOKUP = 8  # reading this many hits costs as much as looking up one id
 
 
-def nudge(title_words: int, id: str) -> float:
+def tie_breaker(title_words: int, id: str) -> float:
     """Favours short titles, and scatters the rest so that tantivy never sees a large tie."""
     brevity = _LONGEST_TITLE - min(max(title_words, 1), _LONGEST_TITLE)
-    return _LARGEST_NUDGE * (brevity + crc32(id.encode()) / 2**32 * 0.9) / _LONGEST_TITLE
+    return _LARGEST_TIE_BREAKER * (brevity + crc32(id.encode()) / 2**32 * 0.9) / _LONGEST_TITLE
 
 
-class Uses:
+class UseRanking:
     """Use counts, joined to one snapshot when a search first needs them."""
 
     def __init__(self, snapshot: Snapshot, counts: Mapping[str, int]) -> None:
         self.snapshot = snapshot
         self.counts = counts
 
-    def of(self, card: Card) -> int:
-        return self.counts.get(card.id, 0)
+    def of(self, prompt: IndexedPrompt) -> int:
+        return self.counts.get(prompt.id, 0)
 
-    def order(self, card: Card) -> tuple[int, Card]:
+    def order(self, prompt: IndexedPrompt) -> tuple[int, IndexedPrompt]:
         """Most used first, then newest."""
-        return -self.of(card), card
+        return -self.of(prompt), prompt
 
     @cached_property
-    def ranked(self) -> list[Card]:
+    def ranked(self) -> list[IndexedPrompt]:
         used = self.snapshot.find(id for id, count in self.counts.items() if count > 0)
         return sorted(used, key=self.order)
 
     @cached_property
-    def by_server(self) -> dict[str, list[Card]]:
-        grouped: dict[str, list[Card]] = {}
-        for card in self.ranked:
-            grouped.setdefault(card.server_id, []).append(card)
+    def by_server(self) -> dict[str, list[IndexedPrompt]]:
+        grouped: dict[str, list[IndexedPrompt]] = {}
+        for prompt in self.ranked:
+            grouped.setdefault(prompt.server_id, []).append(prompt)
         return grouped
 
-    def matching(self, clause: Clause) -> Iterator[tuple[list[tuple[float, Card]], int]]:
-        """The used hits in batches, each with the most uses that any still to come can have."""
+    def matching(self, clause: Clause) -> Iterator[tuple[list[tuple[float, IndexedPrompt]], int]]:
+        """Batches of the hits that have been used, most used first.
+
+        With each batch comes the highest use count among the prompts not yet looked at.
+        """
         total = self.snapshot.count(clause) if self.ranked else 0
         start, size = 0, _FIRST_BATCH
         while total and (batch := self.ranked[start : start + size]):
             if total <= _HITS_PER_LOOKUP * len(batch):
-                hits = self.snapshot.hits(clause, total, weight_by_field="nudge")
+                hits = self.snapshot.hits(clause, total, weight_by_field="tie_breaker")
                 yield [hit for hit in hits if self.of(hit[1]) > 0], 0
                 return
-            used = schema.narrowed(clause, [among(card.id for card in batch)])
+            used = schema.narrowed(clause, [among(prompt.id for prompt in batch)])
             start, size = start + size, min(size * 2, _LARGEST_BATCH)
             ceiling = self.of(self.ranked[start]) if start < len(self.ranked) else 0
-            yield self.snapshot.hits(used, len(batch), weight_by_field="nudge"), ceiling
+            yield self.snapshot.hits(used, len(batch), weight_by_field="tie_breaker"), ceiling
 
 
-def by_score(snapshot: Snapshot, clause: Clause, count: int) -> list[tuple[float, Card]]:
+def by_score(snapshot: Snapshot, clause: Clause, count: int) -> list[tuple[float, IndexedPrompt]]:
     """At least the best `count` hits, if there are so many, best first."""
-    hits = _with_ties(snapshot, clause, count, weight_by_field="nudge")
+    hits = _with_ties(snapshot, clause, count, weight_by_field="tie_breaker")
     return sorted(hits, key=lambda hit: (-hit[0], hit[1].id))
 
 
-def by_relevance(uses: Uses, tiers: Iterable[Clause], count: int) -> list[Card]:
-    ranked: dict[Card, None] = {}
+def by_relevance(uses: UseRanking, tiers: Iterable[Clause], count: int) -> list[IndexedPrompt]:
+    ranked: dict[IndexedPrompt, None] = {}
     for tier in tiers:
         ranked |= dict.fromkeys(_best_of_tier(uses, tier, count))
         if len(ranked) >= count:
@@ -82,47 +85,48 @@ def by_relevance(uses: Uses, tiers: Iterable[Clause], count: int) -> list[Card]:
     return list(ranked)[:count]
 
 
-def _best_of_tier(uses: Uses, tier: Clause, count: int) -> list[Card]:
-    def best() -> list[Card]:
+def _best_of_tier(uses: UseRanking, tier: Clause, count: int) -> list[IndexedPrompt]:
+    def best() -> list[IndexedPrompt]:
         return sorted(scores, key=lambda e: (-int(scores[e]), -uses.of(e), -scores[e], e.id))[
             :count
         ]
 
     hits = by_score(uses.snapshot, tier, count)
-    scores = {card: score for score, card in hits}
+    scores = {prompt: score for score, prompt in hits}
     if len(hits) >= count + _SPARE_HITS and int(hits[-1][0]) == int(hits[count - 1][0]):
-        # The page ends inside a tie, which a used prompt further down would win.
+        # Use breaks ties, and this tie runs past the hits that we have, so look for used prompts
+        # in the rest of it.
         for rivals, ceiling in uses.matching(tier):
-            scores |= {card: score for score, card in rivals}
+            scores |= {prompt: score for score, prompt in rivals}
             if uses.of(best()[-1]) > ceiling:
                 break
     return best()
 
 
-def by_use(uses: Uses, clause: Clause, count: int) -> list[Card]:
-    cards: set[Card] = set()
+def by_use(uses: UseRanking, clause: Clause, count: int) -> list[IndexedPrompt]:
+    prompts: set[IndexedPrompt] = set()
     for hits, _ in uses.matching(clause):
-        cards.update(card for _, card in hits)
-        if len(cards) >= count:
+        prompts.update(prompt for _, prompt in hits)
+        if len(prompts) >= count:
             break
     else:
-        cards.update(by_change(uses.snapshot, clause, count))
-    return sorted(cards, key=uses.order)[:count]
+        prompts.update(by_change(uses.snapshot, clause, count))
+    return sorted(prompts, key=uses.order)[:count]
 
 
-def by_change(snapshot: Snapshot, clause: Clause, count: int) -> list[Card]:
+def by_change(snapshot: Snapshot, clause: Clause, count: int) -> list[IndexedPrompt]:
     hits = _with_ties(snapshot, clause, count, order_by_field="age", order=Order.Asc)
-    return sorted(card for _, card in hits)[:count]
+    return sorted(prompt for _, prompt in hits)[:count]
 
 
-def by_name(snapshot: Snapshot, clause: Clause, count: int) -> list[Card]:
+def by_name(snapshot: Snapshot, clause: Clause, count: int) -> list[IndexedPrompt]:
     hits = snapshot.hits(clause, count, order_by_field="alphabetical", order=Order.Asc)
-    return [card for _, card in hits]
+    return [prompt for _, prompt in hits]
 
 
 def _with_ties(
     snapshot: Snapshot, clause: Clause, count: int, **order: Any
-) -> list[tuple[Any, Card]]:
+) -> list[tuple[Any, IndexedPrompt]]:
     """tantivy cuts a tie by segment order, so read on until the last wanted value has passed."""
     limit = count + _SPARE_HITS
     while True:

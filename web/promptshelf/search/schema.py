@@ -33,7 +33,7 @@ def _build_schema() -> tantivy.Schema:
     builder.add_integer_field("key", indexed=True)
     builder.add_integer_field("age", fast=True)
     builder.add_integer_field("text_length", fast=True)
-    builder.add_float_field("nudge", fast=True)
+    builder.add_float_field("tie_breaker", fast=True)
     builder.add_text_field("alphabetical", fast=True, tokenizer_name="raw", index_option="basic")
     return builder.build()
 

@@ -8,10 +8,10 @@ from tantivy import Query as Clause
 
 from promptshelf.search import ranking, schema
 from promptshelf.search.model import Document
+from promptshelf.search.query_words import Word, expand
 from promptshelf.search.schema import EVERYWHERE, FIELD_WEIGHTS
 from promptshelf.search.snapshot import Snapshot, among
 from promptshelf.search.text import FILLER, split_humps, terms
-from promptshelf.search.words import Word, expand
 
 NEAR_COPY = 0.8
 
@@ -29,7 +29,7 @@ def resemblance(a: Document, b: Document) -> float:
     heading = max(_overlap(a.name, b.name), _overlap(a.title or a.name, b.title or b.name))
     aspects = [(heading, 2)]
     if a.description or b.description:
-        # Strangers may share a few words of description, but hardly a whole sentence.
+        # Unrelated prompts can share a short description, so a longer one weighs more.
         length = max(len(_words(a.description)), len(_words(b.description)))
         aspects.append((_overlap(a.description, b.description), min(length, 10)))
     if a.arguments or b.arguments:
@@ -58,7 +58,7 @@ def similar(
     visibility = snapshot.visibility(visible)
     fields = {
         expand(snapshot, text, prefix=False): field
-        for text, field in _telling_words(document).items()
+        for text, field in _distinctive_words(document).items()
     }
     everything = snapshot.count(schema.narrowed(Clause.all_query(), visibility))
     rarities = {}
@@ -72,7 +72,7 @@ def similar(
     points = {word: _POINTS * rarity / best for word, rarity in rarities.items()}
     clause = _alike(document, fields, points).and_must_not_match(among([document.id]))
     hits = ranking.by_score(snapshot, schema.narrowed(clause, visibility), limit)
-    return [card.id for score, card in hits[:limit] if score >= _POINTS * _LEAST_SHARE]
+    return [prompt.id for score, prompt in hits[:limit] if score >= _POINTS * _LEAST_SHARE]
 
 
 def _alike(document: Document, fields: dict[Word, str], points: dict[Word, float]) -> Clause:
@@ -87,13 +87,13 @@ def _alike(document: Document, fields: dict[Word, str], points: dict[Word, float
             subject.append(word.score(points[word], weights))
     if not text:
         return schema.any_of(subject)
-    # A far longer text has the words by chance.
+    # A far longer text could hold these words by chance, so it does not count.
     comparable = schema.at_most("text_length", 3 * len(document.text))
     mostly = schema.any_of(text, at_least=math.ceil(len(text) * 0.6))
     return schema.any_of([*subject, schema.narrowed(mostly, [comparable])])
 
 
-def _telling_words(document: Document) -> dict[str, str]:
+def _distinctive_words(document: Document) -> dict[str, str]:
     """The most repeated and longest words of each source, with the best field that has them."""
     sources = {
         "title": document.title or document.name,

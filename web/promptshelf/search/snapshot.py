@@ -11,8 +11,8 @@ from tantivy import Query as Clause
 from promptshelf.search import schema
 
 
-class Card(NamedTuple):
-    """All that Python keeps of a prompt. Cards sort newest first."""
+class IndexedPrompt(NamedTuple):
+    """The little that is kept of a prompt outside tantivy. These sort newest first."""
 
     age: int
     id: str
@@ -20,28 +20,28 @@ class Card(NamedTuple):
     tags: tuple[str, ...]
 
 
-class Drawer:
+class ServerPrompts:
     """The prompts of one server, newest first."""
 
-    def __init__(self, cards: Iterable[Card]) -> None:
-        self.cards = sorted(cards)
-        self.tagged: dict[str, list[Card]] = {}
-        for card in self.cards:
-            for tag in card.tags:
-                self.tagged.setdefault(tag, []).append(card)
+    def __init__(self, prompts: Iterable[IndexedPrompt]) -> None:
+        self.prompts = sorted(prompts)
+        self.tagged: dict[str, list[IndexedPrompt]] = {}
+        for prompt in self.prompts:
+            for tag in prompt.tags:
+                self.tagged.setdefault(tag, []).append(prompt)
 
-    def having(self, tag: str | None) -> list[Card]:
-        return self.cards if tag is None else self.tagged.get(tag, [])
+    def having(self, tag: str | None) -> list[IndexedPrompt]:
+        return self.prompts if tag is None else self.tagged.get(tag, [])
 
 
-def file_by_server(cards: Iterable[Card]) -> dict[str, Drawer]:
+def group_by_server(prompts: Iterable[IndexedPrompt]) -> dict[str, ServerPrompts]:
     by_server = defaultdict(list)
-    for card in cards:
-        by_server[card.server_id].append(card)
-    return {server_id: Drawer(group) for server_id, group in by_server.items()}
+    for prompt in prompts:
+        by_server[prompt.server_id].append(prompt)
+    return {server_id: ServerPrompts(group) for server_id, group in by_server.items()}
 
 
-class Labels:
+class TermNumbers:
     """Numbers for server ids and tags: tantivy counts small numbers fastest. Only ever grows."""
 
     def __init__(self) -> None:
@@ -61,37 +61,37 @@ class Labels:
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     searcher: tantivy.Searcher
-    labels: Labels
-    cards: dict[int, Card] = field(default_factory=dict)  # by the hash of the id
-    drawers: Mapping[str, Drawer] = field(default_factory=dict)
+    numbers: TermNumbers
+    prompts: dict[int, IndexedPrompt] = field(default_factory=dict)  # by the hash of the id
+    by_server: Mapping[str, ServerPrompts] = field(default_factory=dict)
     tag_counts: dict[frozenset[str], dict[str, int]] = field(default_factory=dict)  # a cache
 
-    def find(self, ids: Iterable[str]) -> list[Card]:
-        return [card for id in ids if (card := self.cards.get(hash(id)))]
+    def find(self, ids: Iterable[str]) -> list[IndexedPrompt]:
+        return [prompt for id in ids if (prompt := self.prompts.get(hash(id)))]
 
     def visibility(self, visible: frozenset[str]) -> list[Clause]:
         """The filters that hide every other server; none when nothing is hidden."""
-        hidden = self.drawers.keys() - visible
+        hidden = self.by_server.keys() - visible
         if not hidden:
             return []
-        if len(hidden) < len(self.drawers) / 2:
-            return [Clause.all_query().and_must_not_match(self._labelled("server", hidden))]
-        return [self._labelled("server", self.drawers.keys() & visible)]
+        if len(hidden) < len(self.by_server) / 2:
+            return [Clause.all_query().and_must_not_match(self._having("server", hidden))]
+        return [self._having("server", self.by_server.keys() & visible)]
 
-    def label_filter(self, field: str, name: str | None) -> list[Clause]:
-        return [] if name is None else [self._labelled(field, [name])]
+    def filter_by(self, field: str, name: str | None) -> list[Clause]:
+        return [] if name is None else [self._having(field, [name])]
 
-    def _labelled(self, field: str, names: Iterable[str]) -> Clause:
-        return schema.one_of(field, map(self.labels.number, names))
+    def _having(self, field: str, names: Iterable[str]) -> Clause:
+        return schema.one_of(field, map(self.numbers.number, names))
 
     def count(self, clause: Clause) -> int:
         result: Any = self.searcher.search(clause, 1, order_by_field="age")
         return int(result.count)  # missing from tantivy's type stubs
 
-    def hits(self, clause: Clause, limit: int, **order: Any) -> list[tuple[Any, Card]]:
+    def hits(self, clause: Clause, limit: int, **order: Any) -> list[tuple[Any, IndexedPrompt]]:
         hits = self.searcher.search(clause, limit, count=False, **order).hits
-        prompts: list[Any] = self.searcher.fast_field_values("prompt", [hit[1] for hit in hits])
-        return [(hit[0], self.cards[prompt]) for hit, prompt in zip(hits, prompts, strict=True)]
+        keys: list[Any] = self.searcher.fast_field_values("prompt", [hit[1] for hit in hits])
+        return [(hit[0], self.prompts[key]) for hit, key in zip(hits, keys, strict=True)]
 
     def terms_from(self, prefix: str) -> list[str]:
         """Includes the terms of hidden and deleted prompts, so never show one unchecked."""

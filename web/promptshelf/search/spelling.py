@@ -8,8 +8,8 @@ from rapidfuzz.distance import OSA
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
+from promptshelf.search.query_words import Word
 from promptshelf.search.snapshot import Snapshot
-from promptshelf.search.words import Word
 
 _ALPHABETS = (
     ascii_lowercase,
@@ -17,7 +17,7 @@ _ALPHABETS = (
     "αβγδεζηθικλμνξοπρστυφχψω",
 )
 _SHORTEST = 3
-_SURE_ALONE = 6  # a shorter word is one letter from too many others: write, white
+_SURE_ALONE = 6  # letters; a shorter word is corrected only when other words of the query agree
 _HEAD = 2
 
 Count = Callable[[Clause], int]

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 import httpx2
 
+from promptshelf.jsontypes import Json
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream import questions, results
-from promptshelf.upstream.authorization import Authorization
-from promptshelf.upstream.dialer import Dialer
+from promptshelf.upstream import results
+from promptshelf.upstream.connector import Connector
 from promptshelf.upstream.errors import (
     Refused,
     SessionExpired,
@@ -23,20 +23,15 @@ from promptshelf.upstream.errors import (
     Unreachable,
     UpstreamError,
 )
-from promptshelf.upstream.link import Link
-from promptshelf.upstream.listing import Draft
-from promptshelf.upstream.replies import (
-    MAX_ROUNDS,
-    Completion,
-    InputRequired,
-    Json,
-    Listing,
-    Rendered,
-)
-from promptshelf.upstream.turns import Turns
+from promptshelf.upstream.legacy import elicitation
+from promptshelf.upstream.legacy.call_queue import CallQueue
+from promptshelf.upstream.oauth.authorization import Authorization
+from promptshelf.upstream.pagination import ListingBuilder
+from promptshelf.upstream.replies import MAX_ROUNDS, Completion, InputRequired, Listing, Rendered
+from promptshelf.upstream.session import Session
 
 MAX_MESSAGE_CHARACTERS = 2_000
-MAX_LINKS = 8  # to one server; over stdio each is a process
+MAX_SESSIONS = 8  # to one server; over stdio each is a process
 NOT_READY_PAUSE_SECONDS = 0.05
 
 _COMPLETION = ""  # in place of a prompt's name, which is never empty
@@ -65,25 +60,25 @@ class Connection:
         self._calls = 0
         self._listings = 0
         self._last_used = time.monotonic()
-        self._turns = Turns(timeout)
-        new_link = partial(
-            Link,
+        self._queue = CallQueue(timeout)
+        new_session = partial(
+            Session,
             spec,
             timeout=timeout,
             auth=auth,
-            turns=self._turns,
+            queue=self._queue,
             on_change=on_change,
-            on_lost=self._on_upset,
+            on_lost=self._suspect_change,
         )
-        self._dialer = Dialer(spec, new_link, on_recovery=self._on_upset)
+        self._connector = Connector(spec, new_session, on_recovery=self._suspect_change)
 
     @property
     def is_open(self) -> bool:
-        return self._dialer.is_open
+        return self._connector.is_open
 
     @property
     def idle_seconds(self) -> float:
-        is_asking = any(link.questions.are_open for link in self._dialer.links)
+        is_asking = any(session.elicitations.are_open for session in self._connector.sessions)
         if self._calls or self._listings or is_asking:
             return 0
         return time.monotonic() - self._last_used
@@ -92,7 +87,9 @@ class Connection:
         self._listings += 1
         try:
             with self._redacting():
-                return await _explained(partial(self._with_link, self._list, patient=True))
+                return await _retried_for_stderr(
+                    partial(self._with_session, self._list, patient=True)
+                )
         finally:
             self._listings -= 1
 
@@ -110,12 +107,12 @@ class Connection:
         get = partial(_get, params=params, state=state, responses=responses, attended=interactive)
         with self._in_use(), self._redacting():
             try:
-                if state and (asker := self._link_that_asked(state, name)):
+                if state and (asker := self._session_that_asked(state, name)):
                     with asker.in_use():
-                        outcome = _read(await asker.questions.resume(state, responses or {}))
+                        outcome = _read(await asker.elicitations.resume(state, responses or {}))
                 else:
                     call = partial(self._call, name, get, attended=interactive)
-                    outcome = await (call() if interactive else _explained(call))
+                    outcome = await (call() if interactive else _retried_for_stderr(call))
             except Refused as refusal:
                 outcome = results.read_refusal(refusal)
             if isinstance(outcome, InputRequired) and not interactive:
@@ -140,70 +137,79 @@ class Connection:
         return results.read_completion(result)
 
     async def close(self) -> None:
-        await self._dialer.close()
+        await self._connector.close()
 
     async def end(self) -> None:
         """Close for good: later calls fail, and start nothing."""
-        await self._dialer.end()
+        await self._connector.end()
 
-    async def _call(self, name: str, use: Callable[[Link], Awaitable[T]], *, attended: bool) -> T:
-        """For a request during which a legacy server could ask a question."""
-        if (await self._link(patient=False)).is_modern:
-            return await self._with_link(use)
-        async with self._turns.taking(name) if attended else nullcontext():
-            link = await self._link(patient=False)
-            if self._turns.may_ask(name) and link.questions.would_confuse(attended=attended):
-                self._leave(link, name)
-            return await self._with_link(use)
+    async def _call(
+        self, name: str, use: Callable[[Session], Awaitable[T]], *, attended: bool
+    ) -> T:
+        """Makes a request in such a way that a legacy server's question can be traced to it."""
+        if (await self._session(patient=False)).is_modern:
+            return await self._with_session(use)
+        async with self._queue.queued(name) if attended else nullcontext():
+            session = await self._session(patient=False)
+            if self._queue.may_ask(name) and session.elicitations.would_confuse(attended=attended):
+                self._set_aside(session, name)
+            return await self._with_session(use)
 
-    def _leave(self, link: Link, name: str) -> None:
-        """Leave the link to its calls. Past the limit, only a prompt that never asks can work."""
-        if len(self._dialer.links) < MAX_LINKS:
-            link.retire()
-        elif self._turns.asks(name):
+    def _set_aside(self, session: Session, name: str) -> None:
+        """Makes the next call open another session, so that questions cannot be mixed up.
+
+        At the limit the session is shared after all, unless this prompt is known to ask.
+        """
+        if len(self._connector.sessions) < MAX_SESSIONS:
+            session.retire()
+        elif self._queue.asks(name):
             raise UpstreamError(
-                f"The server has reached the limit of {MAX_LINKS} open questions. "
+                f"The server has reached the limit of {MAX_SESSIONS} open questions. "
                 "Try again when one has been answered or has expired."
             )
 
-    async def _with_link(self, use: Callable[[Link], Awaitable[T]], *, patient: bool = False) -> T:
-        link = await self._link(patient)
+    async def _with_session(
+        self, use: Callable[[Session], Awaitable[T]], *, patient: bool = False
+    ) -> T:
+        session = await self._session(patient)
         try:
-            with link.in_use():
-                return await use(link)
+            with session.in_use():
+                return await use(session)
         except Unreachable:
-            self._on_upset()  # Without a stream to lose, this is the first sign that it is down.
+            self._suspect_change()  # with no stream open, this is the first sign that it is down
             raise
         except SessionExpired:
-            link.retire()
-        link = await self._link(patient)
-        with link.in_use():
-            outcome = await use(link)
-        self._on_upset()  # A server that forgot its sessions has probably restarted.
+            session.retire()
+        session = await self._session(patient)
+        with session.in_use():
+            outcome = await use(session)
+        self._suspect_change()  # A server that forgot its sessions has probably restarted.
         return outcome
 
-    async def _link(self, patient: bool) -> Link:
+    async def _session(self, patient: bool) -> Session:
         was_open = self.is_open
-        link = await self._dialer.link(patient=patient)
+        session = await self._connector.session(patient=patient)
         if not was_open:
             self._last_used = time.monotonic()
-        return link
+        return session
 
-    async def _list(self, link: Link) -> Listing:
-        draft = Draft(self._spec)
-        if link.handshake.has_prompts:
-            await draft.read(partial(_page, link))
-        elif link.route.transport == "http":
-            link.retire()  # Only a new handshake can show that it has gained prompts.
-        if link.folder:
-            draft.add_folder_notes(link.folder)
-        return draft.finish(link.server)
+    async def _list(self, session: Session) -> Listing:
+        builder = ListingBuilder(self._spec)
+        if session.capabilities.has_prompts:
+            await builder.read(partial(_page, session))
+        elif session.route.transport == "http":
+            session.retire()  # Only a new handshake can show that it has gained prompts.
+        if session.folder:
+            builder.add_folder_notes(session.folder)
+        return builder.finish(session.server)
 
-    def _link_that_asked(self, state: str, name: str) -> Link | None:
-        links = self._dialer.links
-        return next((link for link in links if link.questions.holds(state, name)), None)
+    def _session_that_asked(self, state: str, name: str) -> Session | None:
+        sessions = self._connector.sessions
+        return next(
+            (session for session in sessions if session.elicitations.holds(state, name)), None
+        )
 
-    def _on_upset(self) -> None:
+    def _suspect_change(self) -> None:
         # A listing in flight reports it anyway, and asking for another could loop for ever.
         if not self._listings:
             self._on_change()
@@ -228,44 +234,55 @@ class Connection:
             raise
 
 
-async def _explained(attempt: Callable[[], Awaitable[T]]) -> T:
-    """A new child has been told nothing personal, so if it dies too, its words can be shown."""
+async def _retried_for_stderr(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Retries when a process died and its stderr was withheld, as it may hold people's input.
+
+    The retry starts a new process, whose stderr can be shown if it dies in the same way.
+    """
     with suppress(Unexplained):
         return await attempt()
     return await attempt()
 
 
-async def _page(link: Link, params: Json) -> Json:
+async def _page(session: Session, params: Json) -> Json:
     try:
-        return await link.request("prompts/list", params)
+        return await session.request("prompts/list", params)
     except UpstreamError as failure:
         # It may be hung, or no longer the server that we shook hands with: start afresh next time.
-        if link.route.transport == "http" or isinstance(failure, TimedOut):
-            link.retire()
+        if session.route.transport == "http" or isinstance(failure, TimedOut):
+            session.retire()
         raise
 
 
 async def _get(
-    link: Link, params: Json, state: str | None, responses: dict[str, Json] | None, attended: bool
+    session: Session,
+    params: Json,
+    state: str | None,
+    responses: dict[str, Json] | None,
+    attended: bool,
 ) -> Rendered | InputRequired:
-    if link.is_modern:
-        return await _get_modern(link, params, state, responses, attended)
+    if session.is_modern:
+        return await _get_modern(session, params, state, responses, attended)
     if state is not None:
-        raise UpstreamError(questions.EXPIRED)
-    # Here responses can only answer a request to visit a URL, which has no state.
+        raise UpstreamError(elicitation.EXPIRED)
+    # Without a state, responses answer a URL elicitation that the server sent as an error.
     if any(response.get("action") != "accept" for response in (responses or {}).values()):
         raise UpstreamError("The prompt cannot go on without the visit that was declined.")
-    send = partial(link.send, "prompts/get", params, personal=attended)
-    return _read(await link.questions.start(params["name"], send, interactive=attended))
+    send = partial(session.send, "prompts/get", params, personal=attended)
+    return _read(await session.elicitations.start(params["name"], send, interactive=attended))
 
 
 async def _get_modern(
-    link: Link, params: Json, state: str | None, responses: dict[str, Json] | None, attended: bool
+    session: Session,
+    params: Json,
+    state: str | None,
+    responses: dict[str, Json] | None,
+    attended: bool,
 ) -> Rendered | InputRequired:
     for attempt in range(MAX_ROUNDS + 1):
         round_fields = {"requestState": state, "inputResponses": responses or None}
         given = {key: value for key, value in round_fields.items() if value is not None}
-        result = await link.request("prompts/get", params | given, personal=attended)
+        result = await session.request("prompts/get", params | given, personal=attended)
         outcome = results.read_prompt(result)
         if isinstance(outcome, Rendered) or outcome.requests:
             return outcome
@@ -275,11 +292,11 @@ async def _get_modern(
     raise UpstreamError(results.TOO_MANY_ROUNDS)
 
 
-async def _complete(link: Link, params: Json) -> Json:
-    if link.is_modern:
-        return await link.request("completion/complete", params, personal=True)
-    send = partial(link.send, "completion/complete", params, personal=True)
-    result = await link.questions.start(_COMPLETION, send, interactive=False)
+async def _complete(session: Session, params: Json) -> Json:
+    if session.is_modern:
+        return await session.request("completion/complete", params, personal=True)
+    send = partial(session.send, "completion/complete", params, personal=True)
+    result = await session.elicitations.start(_COMPLETION, send, interactive=False)
     assert not isinstance(result, InputRequired)
     return result
 

@@ -1,9 +1,8 @@
 """What a server answers, kept in the JSON form that it had on the wire."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-Json = dict[str, Any]
+from promptshelf.jsontypes import Json
 
 MAX_ROUNDS = 10  # of questions, in one render
 SECONDS_TO_ANSWER = 10 * 60

@@ -1,0 +1,81 @@
+"""The order of the catalog when nobody has typed anything."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+
+from promptshelf.search.model import Query
+from promptshelf.search.ranking import UseRanking
+from promptshelf.search.snapshot import IndexedPrompt, ServerPrompts
+
+_LEADERS_PER_SERVER = 10
+
+
+class BrowseOrder:
+    """Orders the prompts that pass a query's filters, lazily, so that a page reads only its own."""
+
+    def __init__(
+        self, by_server: Mapping[str, ServerPrompts], query: Query, uses: UseRanking
+    ) -> None:
+        self._query = query
+        self._uses = uses
+        self._lists = {
+            server_id: prompts
+            for server_id, listed in by_server.items()
+            if query.server_id in (None, server_id) and (prompts := listed.having(query.tag))
+        }
+
+    def for_discovery(self) -> Iterator[IndexedPrompt]:
+        """Starred, then most used, then the newest of each server in rotation."""
+        seen: set[str] = set()
+        starred = self._listed(self._uses.snapshot.find(self._query.starred))
+        yield from _unseen(sorted(starred, key=self._uses.order), seen)
+        yield from _unseen(_capped_per_server(self._listed(self._uses.ranked)), seen)
+        servers = sorted(self._lists, key=lambda server_id: self._lists[server_id][0])
+        yield from _round_robin(_unseen(self._queue(server_id), seen) for server_id in servers)
+
+    def by_use(self) -> Iterator[IndexedPrompt]:
+        return _unseen(chain(self._listed(self._uses.ranked), self.by_change()), set())
+
+    def by_change(self) -> Iterator[IndexedPrompt]:
+        yield from heapq.merge(*self._lists.values())
+
+    def _queue(self, server_id: str) -> Iterator[IndexedPrompt]:
+        return chain(self._listed(self._uses.by_server.get(server_id, ())), self._lists[server_id])
+
+    def _listed(self, prompts: Iterable[IndexedPrompt]) -> Iterator[IndexedPrompt]:
+        tag, only = self._query.tag, self._query.only
+        return (
+            prompt
+            for prompt in prompts
+            if prompt.server_id in self._lists
+            and (tag is None or tag in prompt.tags)
+            and (only is None or prompt.id in only)
+        )
+
+
+def _capped_per_server(used: Iterable[IndexedPrompt]) -> Iterator[IndexedPrompt]:
+    """Caps each server's most used prompts, so that one busy server cannot fill the first page."""
+    taken: Counter[str] = Counter()
+    for prompt in used:
+        taken[prompt.server_id] += 1
+        if taken[prompt.server_id] <= _LEADERS_PER_SERVER:
+            yield prompt
+
+
+def _unseen(prompts: Iterable[IndexedPrompt], seen: set[str]) -> Iterator[IndexedPrompt]:
+    for prompt in prompts:
+        if prompt.id not in seen:
+            seen.add(prompt.id)
+            yield prompt
+
+
+def _round_robin(queues: Iterable[Iterator[IndexedPrompt]]) -> Iterator[IndexedPrompt]:
+    while queues:
+        unfinished = []
+        for queue in queues:
+            if prompt := next(queue, None):
+                unfinished.append(queue)
+                yield prompt
+        queues = unfinished

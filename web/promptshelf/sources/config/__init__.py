@@ -1,0 +1,1 @@
+"""Reads the MCP config files of editors and other clients."""

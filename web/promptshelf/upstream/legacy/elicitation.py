@@ -1,0 +1,215 @@
+"""Legacy elicitation: the server asks in the middle of a call, which is parked until the answer.
+
+Only Streamable HTTP says which call a question belongs to. Elsewhere the asker is found by
+elimination, and a question that could be someone else's is refused, never guessed. A call
+is a possible asker until it gets its reply, even if it is parked or its caller has left.
+"""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcp_types import INVALID_REQUEST, ElicitRequestParams, ElicitResult, ErrorData
+from pydantic import ValidationError
+
+from promptshelf.jsontypes import Json, finite
+from promptshelf.upstream.diagnosis import timed_out
+from promptshelf.upstream.errors import Refused, UpstreamError
+from promptshelf.upstream.legacy.call_queue import CallQueue
+from promptshelf.upstream.replies import MAX_ROUNDS, SECONDS_TO_ANSWER, InputRequired
+from promptshelf.upstream.results import ASKS_FOR_INPUT, TOO_MANY_ROUNDS, not_offered
+
+MAX_PARKED = 100
+
+EXPIRED = "The question has expired. Preview the prompt again."
+
+_KEY = "question"
+_AMBIGUOUS = "The server asked a question without saying which preview it is for. Try again."
+_NOBODY = ErrorData(code=INVALID_REQUEST, message="Nobody can answer this question.")
+
+
+@dataclass(frozen=True)
+class _Question:
+    params: Json
+    answer: asyncio.Future[ElicitResult | ErrorData] = field(default_factory=asyncio.Future)
+
+    def settle(self, answer: ElicitResult | ErrorData) -> None:
+        if not self.answer.done():  # The server may have withdrawn it.
+            self.answer.set_result(answer)
+
+
+@dataclass(eq=False)
+class _Call:
+    name: str
+    attended: bool  # someone is waiting, and can answer
+    reply: asyncio.Task[Json] = field(init=False)
+    asked: asyncio.Future[_Question] = field(default_factory=asyncio.Future)
+    one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+    rounds: int = 0
+    abandoned: bool = False
+    was_deduced: bool = False  # it has asked, and the server did not say that it was this call
+    denied: str | None = None  # what we refused the server during this call
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether its reply shows that a question still open is not its own."""
+        is_answered = self.reply.done() and not self.reply.cancelled()
+        # One that has asked before, or was refused something, may have given up its question.
+        return is_answered and not (self.asked.done() or self.rounds or self.denied)
+
+
+_current_call: ContextVar[_Call | None] = ContextVar("current_call", default=None)
+
+
+class Elicitations:
+    def __init__(self, timeout: float, queue: CallQueue) -> None:
+        self._timeout = timeout
+        self._queue = queue
+        self._running: set[_Call] = set()
+        self._has_lost_call = False  # one was given up without a reply, and could ask at any time
+        self._parked: dict[str, tuple[_Call, asyncio.TimerHandle]] = {}
+        self._unclaimed = 0
+
+    @property
+    def are_open(self) -> bool:
+        return any(not call.reply.done() for call, _ in self._parked.values())
+
+    def would_confuse(self, *, attended: bool) -> bool:
+        """Whether a new call's question could be taken for an earlier call's, at someone's cost."""
+        if any(call.was_deduced and call.attended for call in self._running):
+            return True
+        return attended and (self._has_lost_call or any(call.abandoned for call in self._running))
+
+    def holds(self, state: str, name: str) -> bool:
+        return state in self._parked and self._parked[state][0].name == name
+
+    async def start(
+        self, name: str, send: Callable[[], asyncio.Task[Json]], *, interactive: bool
+    ) -> Json | InputRequired:
+        call = _Call(name, attended=interactive)
+        token = _current_call.set(call)
+        call.reply = send()
+        _current_call.reset(token)
+        self._running.add(call)
+        call.reply.add_done_callback(lambda _: self._finish(call))
+        return await self._next_step(call)
+
+    async def resume(self, state: str, responses: dict[str, Json]) -> Json | InputRequired:
+        try:
+            answer = ElicitResult.model_validate(responses.get(_KEY))
+        except ValidationError:
+            raise UpstreamError("The responses hold no valid answer to the question.") from None
+        call, expiry = self._parked.pop(state)
+        expiry.cancel()
+        question, call.asked = call.asked.result(), asyncio.Future()
+        question.settle(answer)
+        return await self._next_step(call)
+
+    async def on_question(
+        self, context: object, params: ElicitRequestParams
+    ) -> ElicitResult | ErrorData:
+        call = _current_call.get() or await self._find_asker()
+        if call is None:
+            return _NOBODY
+        self._queue.note_question(call.name)
+        async with call.one_at_a_time:
+            if call.abandoned or call.asked.done():
+                return _NOBODY
+            question = _Question(params.model_dump(by_alias=True, exclude_none=True))
+            call.asked.set_result(question)
+            return await question.answer
+
+    def refuse(self, feature: str) -> ErrorData:
+        known = _current_call.get()
+        for call in [known] if known else self._running:
+            call.denied = not_offered(feature)
+        return ErrorData(code=INVALID_REQUEST, message=f"Promptshelf does not offer {feature}.")
+
+    async def _next_step(self, call: _Call) -> Json | InputRequired:
+        steps: list[asyncio.Future[Any]] = [call.reply, call.asked]
+        try:
+            await asyncio.wait(steps, timeout=self._timeout, return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            self._abandon(call)
+            raise
+        if call.reply.done():
+            return _result(call)
+        if not call.asked.done():
+            self._abandon(call)
+            call.reply.cancel()
+            raise timed_out(self._timeout)
+        call.rounds += 1
+        if not call.attended or call.rounds > MAX_ROUNDS:
+            self._abandon(call)
+            raise UpstreamError(TOO_MANY_ROUNDS if call.attended else ASKS_FOR_INPUT)
+        return self._park(call)
+
+    def _park(self, call: _Call) -> InputRequired:
+        if len(self._parked) >= MAX_PARKED:
+            self._expire(next(iter(self._parked)))
+        state = secrets.token_urlsafe(32)
+        expiry = asyncio.get_running_loop().call_later(SECONDS_TO_ANSWER, self._expire, state)
+        self._parked[state] = call, expiry
+        request = {"method": "elicitation/create", "params": finite(call.asked.result().params)}
+        return InputRequired({_KEY: request}, state)
+
+    def _expire(self, state: str) -> None:
+        call, expiry = self._parked.pop(state)
+        expiry.cancel()
+        call.asked.result().settle(ElicitResult(action="cancel"))
+        self._abandon(call)
+
+    def _abandon(self, call: _Call) -> None:
+        call.abandoned = True
+        if call.asked.done():
+            call.asked.result().settle(_NOBODY)
+        asyncio.get_running_loop().call_later(self._timeout, call.reply.cancel)
+
+    def _finish(self, call: _Call) -> None:
+        self._running.discard(call)
+        self._has_lost_call |= call.reply.cancelled()
+        if call.is_cleared:
+            self._queue.note_silence(call.name)
+
+    async def _find_asker(self) -> _Call | None:
+        """The asker cannot finish without its answer, so wait for the other calls to finish."""
+        suspects = set(self._running)
+        # A prompt that has always run without asking is believed only if it was the sole call.
+        likely = {call for call in suspects if len(suspects) == 1 or self._queue.may_ask(call.name)}
+        self._unclaimed += 1
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._timeout / 2):
+                    while self._can_narrow(suspects):
+                        replies = [call.reply for call in suspects]
+                        await asyncio.wait(replies, return_when=asyncio.FIRST_COMPLETED)
+                        suspects = {call for call in suspects if not call.is_cleared}
+        finally:
+            self._unclaimed -= 1
+        if len(suspects) == 1 and suspects <= likely and not self._has_lost_call:
+            asker = suspects.pop()
+            asker.was_deduced = True
+            return asker
+        for call in suspects:
+            call.denied = _AMBIGUOUS
+            self._queue.note_doubt(call.name)
+        return None
+
+    def _can_narrow(self, suspects: set[_Call]) -> bool:
+        all_are_asking = self._unclaimed >= len(suspects)
+        any_is_stuck = self._has_lost_call or any(call.reply.done() for call in suspects)
+        return not all_are_asking and not any_is_stuck
+
+
+def _result(call: _Call) -> Json:
+    try:
+        return call.reply.result()
+    except Refused as refusal:
+        if call.denied is None:
+            raise
+        message = f"{call.denied} The server says: {refusal}"
+        raise Refused(message, refusal.code, refusal.data) from None

@@ -1,0 +1,1 @@
+"""OAuth with a protected server."""

@@ -1,0 +1,82 @@
+"""Puts OAuth tokens on one server's requests, once there are any."""
+
+from collections import deque
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import httpx2
+from anyio.to_thread import run_sync
+
+from promptshelf.errors import Refusal
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.upstream.errors import UpstreamError
+from promptshelf.upstream.oauth.records import Records
+
+if TYPE_CHECKING:
+    from promptshelf.upstream.oauth.sdk_app import OAuth
+
+
+class Authorization(httpx2.Auth):
+    def __init__(self, spec: ServerSpec, records: Records) -> None:
+        self.records = records
+        self.needs_a_person = not (spec.oauth and spec.oauth.grant == "client_credentials")
+        self.recent_tokens: deque[str] = deque(maxlen=2)  # to take out of error messages
+        self._spec = spec
+        self._oauth: OAuth | None = None
+        self._has_looked = False
+
+    @classmethod
+    def of(cls, spec: ServerSpec, records: Records) -> "Authorization | None":
+        """None for a server that is not remote, or whose entry brings its own credentials."""
+        if spec.transport not in ("http", "sse") or not spec.url:
+            return None
+        has_own = "@" in urlsplit(spec.url).netloc or "authorization" in map(
+            str.lower, spec.headers
+        )
+        return None if has_own and not spec.oauth else cls(spec, records)
+
+    async def oauth(self) -> "OAuth":
+        if self._oauth is None:
+            loaded = await run_sync(self._load)
+            self._oauth = self._oauth or loaded
+        return self._oauth
+
+    async def async_auth_flow(
+        self, request: httpx2.Request
+    ) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
+        if not (self._oauth or (not self._has_looked and await self._is_in_use())):
+            response = yield request
+            # Someone may have connected it since, through another replica.
+            if response.status_code != 401 or not await self._is_in_use():
+                return
+        oauth = await self.oauth()
+        with oauth.explaining_request_errors():
+            async with aclosing(oauth.auth.async_auth_flow(request)) as flow:
+                request = await anext(flow)
+                while True:
+                    self._remember(request.headers.get("authorization", "").removeprefix("Bearer "))
+                    try:
+                        request = await flow.asend((yield request))
+                    except StopAsyncIteration:
+                        return
+
+    async def _is_in_use(self) -> bool:
+        try:
+            is_in_use = not self.needs_a_person or await run_sync(self.records.exist)
+        except Refusal as error:
+            raise UpstreamError(str(error)) from error
+        self._has_looked = not is_in_use
+        return is_in_use
+
+    def _remember(self, token: str) -> None:
+        if token and token not in self.recent_tokens:
+            self.recent_tokens.append(token)
+
+    def _load(self) -> "OAuth":
+        from promptshelf.upstream.oauth.sdk_app import (
+            OAuth,  # slow to import, and most servers need none
+        )
+
+        return OAuth(self._spec, self.records)

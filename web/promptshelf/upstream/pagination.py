@@ -1,0 +1,150 @@
+"""Reads every page of a server's prompts. A listing is complete, or it is an error."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+
+from mcp_types import METHOD_NOT_FOUND
+from pydantic_core import to_json
+
+from promptshelf.jsontypes import Json
+from promptshelf.sources.library.mcp_server import LibraryServer
+from promptshelf.sources.secrets import redact
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.upstream.descriptor_checks import Rejected, checked_descriptor
+from promptshelf.upstream.errors import Refused, UpstreamError
+from promptshelf.upstream.replies import Listing, ServerInfo
+
+MAX_PROMPTS = 200_000
+MAX_PAGES = 10_000
+MAX_BYTES = 512 * 2**20
+MAX_NOTES = 50
+_SHOWN_NAME_CHARACTERS = 80
+_DESCRIPTORS_BETWEEN_YIELDS = 500
+
+Fetch = Callable[[Json], Awaitable[Json]]
+
+
+class Notes:
+    """The first few warnings or rejections, and a count of the rest."""
+
+    def __init__(self, spec: ServerSpec) -> None:
+        self._spec = spec
+        self._shown: list[str] = []
+        self._omitted = 0
+
+    def add(self, message: str, name: str = "") -> None:
+        """With a name, `message` is a template whose `{}` it fills."""
+        if len(self._shown) == MAX_NOTES:
+            self._omitted += 1
+            return
+        if name:
+            message = message.format(repr(redact(name, self._spec)[:_SHOWN_NAME_CHARACTERS]))
+        self._shown.append(redact(message, self._spec).encode(errors="replace").decode())
+
+    def lines(self) -> list[str]:
+        return self._shown + ([f"And {self._omitted:,} more."] if self._omitted else [])
+
+
+class ListingBuilder:
+    """A listing while its pages arrive."""
+
+    def __init__(self, spec: ServerSpec) -> None:
+        self._warnings = Notes(spec)
+        self._rejections = Notes(spec)
+        self._rejected_names: set[str] = set()
+        self._prompts: dict[str, Json] = {}
+        self._received = 0
+        self._bytes = 0
+        self._ttls: set[float] = set()
+
+    async def read(self, fetch: Fetch) -> None:
+        async with aclosing(_pages(fetch)) as pages:
+            async for page in pages:
+                await self._add_page(page)
+
+    def add_folder_notes(self, folder: LibraryServer) -> None:
+        for warning in folder.warnings:
+            self._warnings.add(warning)
+        for name, problem in folder.problems:
+            self._rejections.add(problem)
+            if name:
+                self._rejected_names.add(name)
+
+    def finish(self, server: ServerInfo) -> Listing:
+        return Listing(
+            server=server,
+            prompts=list(self._prompts.values()),
+            warnings=self._warnings.lines(),
+            rejections=self._rejections.lines(),
+            rejected_names=frozenset(self._rejected_names - self._prompts.keys()),
+            ttl=min(self._ttls, default=None),
+        )
+
+    async def _add_page(self, page: Json) -> None:
+        if self._received + len(page["prompts"]) > MAX_PROMPTS:
+            raise UpstreamError(f"The server lists more than the limit of {MAX_PROMPTS:,} prompts.")
+        self._bytes += len(to_json(page))
+        if self._bytes > MAX_BYTES:
+            raise UpstreamError("The server's list is larger than the limit of 512 MB.")
+        ttl_ms = page.get("ttlMs")
+        if isinstance(ttl_ms, int | float) and 0 < ttl_ms < 2**53:
+            self._ttls.add(ttl_ms / 1000)
+        for raw in page["prompts"]:
+            self._received += 1
+            self._add(raw)
+            if self._received % _DESCRIPTORS_BETWEEN_YIELDS == 0:
+                await asyncio.sleep(0)
+
+    def _add(self, raw: object) -> None:
+        repairs: list[str] = []
+        try:
+            prompt = checked_descriptor(raw, repairs.append)
+        except Rejected as reason:
+            self._reject(raw, reason)
+            return
+        name = prompt["name"]
+        if self._prompts.setdefault(name, prompt) is not prompt:
+            self._rejections.add("Prompt {} has a duplicate name; the first is kept.", name)
+        elif repairs:
+            self._warnings.add(f"Prompt {{}} was repaired: {'; '.join(sorted({*repairs}))}.", name)
+
+    def _reject(self, raw: object, reason: Rejected) -> None:
+        match raw:
+            case {"name": str(name)} if name:
+                self._rejected_names.add(name)
+                self._rejections.add(f"Prompt {{}} was left out: {reason}.", name)
+            case _:
+                self._rejections.add(f"Prompt number {self._received} was left out: {reason}.")
+
+
+async def _pages(fetch: Fetch) -> AsyncGenerator[Json]:
+    try:
+        page = first = await fetch({})
+    except Refused as refusal:
+        if refusal.code == METHOD_NOT_FOUND:
+            return
+        raise
+    cursors: set[str] = set()
+    while True:
+        if not isinstance(page.get("prompts"), list):
+            raise UpstreamError("The server's reply to prompts/list holds no list of prompts.")
+        yield page
+        cursor = page.get("nextCursor")
+        if cursor is None:
+            return
+        _check_cursor(cursor, cursors)
+        cursors.add(cursor)
+        page = await fetch({"cursor": cursor})
+        # An empty cursor is valid, but some servers mean "no more" by it, and start over.
+        if cursor == "" and page == first:
+            return
+
+
+def _check_cursor(cursor: object, earlier: set[str]) -> None:
+    if not isinstance(cursor, str):
+        raise UpstreamError("The server sent a page cursor that is not a string.")
+    if cursor in earlier:
+        raise UpstreamError("The server repeated a page cursor, so its list would never end.")
+    if len(earlier) + 1 >= MAX_PAGES:
+        raise UpstreamError(f"The server's list is longer than the limit of {MAX_PAGES:,} pages.")

@@ -1,0 +1,301 @@
+"""One session with a server, from its handshake to its end, owned by one task.
+
+The SDK's client must be entered and left by the same task; any task may call it in between.
+"""
+
+import asyncio
+import contextvars
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+import httpx2
+from anyio.abc import TaskGroup
+from mcp import Client
+from mcp.client.session import IncomingMessage
+from mcp_types import ErrorData, Implementation, PromptListChangedNotification
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic_core import to_json
+
+from promptshelf import __version__
+from promptshelf.jsontypes import Json
+from promptshelf.sdk.lenient_handshake import LenientHandshake
+from promptshelf.sdk.raw_results import keep_raw_results, send_raw
+from promptshelf.sources.library.mcp_server import LibraryServer
+from promptshelf.sources.spec import ServerSpec, Transport
+from promptshelf.upstream.diagnosis import explain, is_wrong_protocol, timed_out
+from promptshelf.upstream.errors import Disconnected, Refused, TimedOut, Unexplained, UpstreamError
+from promptshelf.upstream.legacy.call_queue import CallQueue
+from promptshelf.upstream.legacy.elicitation import Elicitations
+from promptshelf.upstream.replies import ServerInfo
+from promptshelf.upstream.server_info import Capabilities, read_capabilities, read_server_info
+from promptshelf.upstream.subscription import keep_listening
+from promptshelf.upstream.transport import framing
+from promptshelf.upstream.transport.child_process import ChildProcess
+from promptshelf.upstream.transport.http import http_transport
+from promptshelf.upstream.transport.stdio import stdio_transport
+
+START_SECONDS = 15.0  # at least, for a child: npx and uvx may have to install it first
+PROBE_SECONDS = 3.0
+SUBSCRIBE_SECONDS = 1.0
+LAST_CALLS_SECONDS = 1.0
+CLOSE_SECONDS = 4.0
+
+CLOSED = "The connection was closed before the server answered."
+
+_IDENTITY = Implementation(name="promptshelf", version=__version__)
+
+
+@dataclass(frozen=True)
+class Route:
+    transport: Transport
+    legacy: bool  # skip the discovery probe
+
+
+class Session:
+    _client: Client
+
+    def __init__(
+        self,
+        spec: ServerSpec,
+        route: Route,
+        *,
+        timeout: float,
+        auth: httpx2.Auth | None,
+        queue: CallQueue,
+        on_change: Callable[[], None],
+        on_lost: Callable[[], None],
+    ) -> None:
+        self.route = route
+        self.is_open = False
+        self.handshake = LenientHandshake(min(timeout, PROBE_SECONDS), is_wrong_protocol)
+        self.elicitations = Elicitations(timeout, queue)
+        self.folder: LibraryServer | None = None
+        self._spec = spec
+        self._protocol_version = ""
+        self._timeout = timeout
+        self._auth = auth
+        self._on_change = on_change
+        self._on_lost = on_lost
+        self._child: ChildProcess | None = None
+        self._calls: set[asyncio.Task[Json]] = set()
+        self._users = 0
+        self._unused = asyncio.Event()
+        self._retired = False
+        self._cause: UpstreamError | None = None  # why it ended
+        self._scope = anyio.CancelScope()
+        self._settled = anyio.Event()  # it has opened, or failed to
+        self.owner = asyncio.create_task(self._own(), context=contextvars.Context())
+
+    @property
+    def server(self) -> ServerInfo:
+        declared = self.handshake.server_info
+        return read_server_info(declared, self._protocol_version, self.route.transport)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return read_capabilities(self.handshake.capabilities)
+
+    @property
+    def is_modern(self) -> bool:
+        return self._protocol_version in MODERN_PROTOCOL_VERSIONS
+
+    async def opened(self) -> None:
+        if self.route.transport == "stdio":
+            seconds = max(self._timeout, START_SECONDS)
+        else:
+            seconds = self._timeout + (0 if self.route.legacy else self.handshake.probe_seconds)
+        with anyio.move_on_after(seconds):
+            await self._settled.wait()
+        if not self._settled.is_set():
+            excerpt = self._child.error_output.excerpt() if self._child else ""
+            self._end(TimedOut(f"{timed_out(seconds)}{excerpt}"))
+        if isinstance(self._cause, Refused):
+            raise Refused(f"The server refused the handshake: {self._cause}", self._cause.code)
+        if self._cause:
+            raise self._cause
+
+    def send(self, method: str, params: Json, *, personal: bool = False) -> asyncio.Task[Json]:
+        """Sends in a task of its own, since cancelling a request can keep the SDK busy for seconds.
+
+        A `personal` request holds what someone typed, and only they see its outcome.
+        """
+        exchange = self._personal_exchange if personal else self._exchange
+        call = asyncio.create_task(exchange(method, params))
+        self._calls.add(call)
+        call.add_done_callback(self._finish)
+        return call
+
+    async def request(self, method: str, params: Json, *, personal: bool = False) -> Json:
+        call = self.send(method, params, personal=personal)
+        try:
+            await asyncio.wait([call], timeout=self._timeout)
+            if not call.done():
+                raise timed_out(self._timeout)
+            return call.result()
+        finally:
+            call.cancel()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self._users += 1
+        self._unused.clear()
+        try:
+            yield
+        finally:
+            self._users -= 1
+            if not self._users:
+                self._unused.set()
+            self._end_if_retired()
+
+    def retire(self) -> None:
+        """Take no new users, and end when the last user and the last parked call are done."""
+        self.is_open = False
+        self._retired = True
+        self._end_if_retired()
+
+    async def close(self) -> None:
+        self.retire()
+        try:
+            if self._users:
+                with anyio.move_on_after(LAST_CALLS_SECONDS):
+                    await self._unused.wait()
+        finally:
+            self._end(Disconnected(CLOSED))
+        await asyncio.wait([self.owner], timeout=CLOSE_SECONDS)
+
+    async def _personal_exchange(self, method: str, params: Json) -> Json:
+        if self._child is None:
+            return await self._exchange(method, params)
+        stderr = self._child.error_output
+        stderr.note_personal_call()
+        try:
+            result = await self._exchange(method, params)
+        except UpstreamError as failure:  # not on cancellation: the child may still be at work
+            stderr.note_personal_reply()
+            if isinstance(failure, Unexplained) and stderr.has_one_caller:
+                raise Disconnected(failure.ending + stderr.excerpt()) from None
+            raise
+        stderr.note_personal_reply()
+        return result
+
+    async def _exchange(self, method: str, params: Json) -> Json:
+        try:
+            # What cannot be encoded must fail here: in a transport it would end the session.
+            json.dumps(params, ensure_ascii=False, allow_nan=False).encode()
+        except ValueError:
+            raise UpstreamError("The request holds a value that JSON cannot carry.") from None
+        try:
+            result = await send_raw(self._client.session, method, params)
+        except Exception as error:  # the request boundary
+            failure = self._cause or explain(error)
+            raise failure.with_traceback(None) from failure.__cause__
+        self.handshake.note_server_info(result)
+        if (
+            self.folder
+            and method == "prompts/get"
+            and len(to_json(result)) > framing.MAX_REPLY_BYTES
+        ):
+            raise UpstreamError(framing.TOO_LARGE)
+        return result
+
+    def _finish(self, call: asyncio.Task[Json]) -> None:
+        self._calls.discard(call)
+        if not call.cancelled():
+            call.exception()  # Its caller may be gone, and asyncio would log it.
+        self._end_if_retired()
+
+    def _end_if_retired(self) -> None:
+        if self._retired and not self._users and not self._calls:
+            self._end(Disconnected(CLOSED))
+
+    def _end(self, cause: UpstreamError) -> None:
+        self.is_open = False
+        self._cause = self._cause or cause
+        self._scope.cancel()
+        self._settled.set()
+
+    def _lose(self, cause: UpstreamError) -> None:
+        was_open = self.is_open
+        self._end(cause)
+        if was_open:
+            self._on_lost()
+
+    def _lose_notifications(self, cause: UpstreamError) -> None:
+        """Retires the session without ending it, since requests in flight can still be answered."""
+        if not self._settled.is_set():
+            self._end(cause)
+        elif self.is_open:
+            self.retire()
+            self._on_lost()
+
+    async def _own(self) -> None:
+        try:
+            with self._scope:
+                async with self._new_client() as client, anyio.create_task_group() as tasks:
+                    self._client = client
+                    self._protocol_version = client.protocol_version
+                    await self._follow_changes(tasks)
+                    self.is_open = self._cause is None
+                    self._settled.set()
+                    await anyio.sleep_forever()
+        except Exception as error:  # the boundary of the refresh that opened it
+            self._lose(explain(error))
+        finally:
+            self._end(Disconnected(CLOSED))
+
+    async def _follow_changes(self, tasks: TaskGroup) -> None:
+        if self.folder:
+            tasks.start_soon(self.folder.watch, self._changed)
+        elif self.is_modern and self.capabilities.announces_changes:
+            # Subscribe before anyone lists, so that no change falls between the two.
+            subscribed = anyio.Event()
+            tasks.start_soon(
+                keep_listening, self._client, subscribed, self._changed, self._lose_notifications
+            )
+            with anyio.move_on_after(SUBSCRIBE_SECONDS):
+                await subscribed.wait()
+            subscribed.set()
+
+    def _changed(self) -> None:
+        if self.is_open:
+            self._on_change()
+
+    def _new_client(self) -> Client:
+        return Client(
+            self._target(),
+            mode="legacy" if self.route.legacy else "auto",
+            client_info=_IDENTITY,
+            cache=None,
+            middleware=[self.handshake, keep_raw_results],
+            message_handler=self._on_message,
+            elicitation_callback=self.elicitations.on_question,
+            sampling_callback=self._on_sampling,
+            list_roots_callback=self._on_roots,
+        )
+
+    def _target(self) -> Any:
+        if self._spec.folder:
+            self.folder = LibraryServer(self._spec.folder)
+            return self.folder.server
+        if self.route.transport == "stdio":
+            self._child = ChildProcess(self._spec)
+            return stdio_transport(self._child, self._lose)
+        sse = self.route.transport == "sse"
+        on_lost = self._lose if sse else self._lose_notifications
+        return http_transport(
+            self._spec, sse=sse, timeout=self._timeout, auth=self._auth, on_lost=on_lost
+        )
+
+    async def _on_message(self, message: IncomingMessage) -> None:
+        if isinstance(message, PromptListChangedNotification):
+            self._changed()
+
+    async def _on_sampling(self, context: object, params: object) -> ErrorData:
+        return self.elicitations.refuse("sampling")
+
+    async def _on_roots(self, context: object) -> ErrorData:
+        return self.elicitations.refuse("roots")

@@ -1,0 +1,1 @@
+"""Carries messages to a server, over stdio or HTTP, within limits."""

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from browser.showcase import EVERY_KIND, message
 from browser.site import Delayed, button, copied_by, field, link, preview, toast
-from promptshelf.playground.clients import CLIENTS
+from promptshelf.clients import CLIENTS
 from support.app import eventually
 from support.scripted import prompt
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from promptshelf.playground.clients import CLIENTS
+from promptshelf.clients import CLIENTS
 from support.browser import chromium
 
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from promptshelf.catalog.descriptor import Argument
-from promptshelf.playground.client_setup import Address
-from promptshelf.playground.clients import CLIENTS, commands_for
-from promptshelf.playground.commands import Target
+from promptshelf.clients import CLIENTS, commands_for
+from promptshelf.clients.config_snippet import Address
+from promptshelf.clients.slash_command import Target
 from promptshelf.sources.config.reader import read_config
 
 
@@ -91,7 +91,7 @@ def test_a_set_up_reads_back_as_the_same_server(tmp_path, client, address):
     suffix, parse = {"codex": ("toml", tomllib.loads), "goose": ("yaml", yaml.safe_load)}.get(
         client, ("json", json.loads)
     )
-    text = CLIENTS[client].setup(address).text
+    text = CLIENTS[client].snippet(address).text
     (path := tmp_path / f"config.{suffix}").write_text(text)
 
     [spec] = read_config(path)
@@ -105,6 +105,6 @@ def test_a_set_up_reads_back_as_the_same_server(tmp_path, client, address):
 def test_claude_codes_set_up_is_safe_in_a_shell():
     address = Address("my docs", "stdio", command=["run", "$(x); y"], env={"KEY": "YOUR_VALUE"})
 
-    words = shlex.split(CLIENTS["claude-code"].setup(address).text)
+    words = shlex.split(CLIENTS["claude-code"].snippet(address).text)
 
     assert words[5:] == ["my_docs", "--env", "KEY=YOUR_VALUE", "--", "run", "$(x); y"]

@@ -139,6 +139,15 @@ def test_identical_entries_merge_and_the_later_of_different_ones_wins(write):
 
 
 @pytest.mark.parametrize("padding", [0, 100_000])
+def test_json5_of_any_size_keeps_its_decimals(write, padding):
+    text = f"// {'x' * padding}\n{{mcpServers: {{a: {{command: 'b', args: [1.10, '2.50']}}}}}}"
+
+    [spec] = read_config(write("mcp.json", text))
+
+    assert (spec.command, spec.args) == ("b", ("1.10", "2.50"))
+
+
+@pytest.mark.parametrize("padding", [0, 100_000])
 def test_comments_are_skipped_but_not_inside_strings(write, padding):
     args = ["http://x/*y*/", 'a\\", ]', "// no"]
     text = (
@@ -154,6 +163,7 @@ def test_comments_are_skipped_but_not_inside_strings(write, padding):
         ("a.json", "", "line 1: the file is empty"),
         ("a.json", '/* one\ntwo */ {"servers": {\n"a": {"url": "hunter2', "line 3: .*JSON"),
         ("a.json", '{"a":\n{"command": "C:\\hunter2"}}', "line 2: .*escape"),
+        ("a.json", '// mine\n{"a": {"command": "C:\\hunter2"}}', "line 2: .*escape"),
         ("a.json", "```json\n{}\n```", "Markdown code block"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.json", "// deep\n" + "[" * 5_000, "JSON"),

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, FiniteFloat
 from promptshelf.catalog.descriptor import Argument
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.usage_report import PromptUsage, Totals
-from promptshelf.playground.clients import commands_for
-from promptshelf.playground.commands import Target
+from promptshelf.clients import commands_for
+from promptshelf.clients.slash_command import Target
 
 # Any constraint makes pydantic read the text, and so refuse a lone surrogate.
 Text = Annotated[str, Field(min_length=0)]

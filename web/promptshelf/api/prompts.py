@@ -8,7 +8,7 @@ from promptshelf.api import prompt_shapes as shapes
 from promptshelf.api.shapes import Items, Limit, Offset, api_router
 from promptshelf.catalog import browse, history, usage_report
 from promptshelf.catalog.messages import plain_text
-from promptshelf.playground.commands import Target
+from promptshelf.clients.slash_command import Target
 from promptshelf.playground.playground import Call, Question
 from promptshelf.search import Sort
 from promptshelf.upstream.replies import Completion

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from promptshelf.clients.quoting import normalise
 from promptshelf.jsontypes import Json
-from promptshelf.playground.commands import normalise
 
 _MEANINGLESS = re.compile(
     r"(arg|argument|param|parameter|var|field|input|value)[_-]?\d+|\d+|foo|bar"

@@ -3,10 +3,10 @@
 from mcp.server.caching import CacheHint
 from mcp_types import NotificationParams
 
+from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME
 from promptshelf.gateway import listing, prompts, tools
 from promptshelf.gateway.exchange import explain_failures
 from promptshelf.gateway.listeners import Listeners
-from promptshelf.playground.commands import GATEWAY_SERVER_NAME
 from promptshelf.sdk.legacy_clients import AnnouncingServer
 from promptshelf.sdk.verbatim_results import add_verbatim_fields
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from promptshelf.catalog import browse, collections
 from promptshelf.catalog.browse import Filters
 from promptshelf.catalog.entry import Entry
+from promptshelf.clients.slash_command import Command, Target
 from promptshelf.pages.rendering import (
     PageNumber,
     chosen_client,
@@ -16,7 +17,6 @@ from promptshelf.pages.rendering import (
     render,
     wants_fragment,
 )
-from promptshelf.playground.commands import Command, Target
 from promptshelf.search import Sort
 from promptshelf.store.tables import Server, Status
 from promptshelf.visit import Viewer, Visit

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 
 from promptshelf.catalog import collections
 from promptshelf.catalog.offer import Offer, Scope
+from promptshelf.clients.config_snippet import Address
+from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME, Target
 from promptshelf.pages.rendering import chosen_client, render, wants_fragment
-from promptshelf.playground.client_setup import Address
-from promptshelf.playground.commands import GATEWAY_SERVER_NAME, Target
 from promptshelf.visit import Viewer
 
 router = APIRouter()

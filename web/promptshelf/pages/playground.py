@@ -10,6 +10,9 @@ from fastapi import APIRouter, Form, Response
 from promptshelf.catalog import browse, collections, curation
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.usage_counter import Event
+from promptshelf.clients import CLIENTS, commands_for
+from promptshelf.clients.config_snippet import Address
+from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME, Target
 from promptshelf.errors import Invalid, Refusal
 from promptshelf.failures import explain
 from promptshelf.pages.argument_form import ArgumentForm, Submitted, field_name
@@ -17,9 +20,6 @@ from promptshelf.pages.preview import Preview
 from promptshelf.pages.prompt import render_tab
 from promptshelf.pages.rendering import chosen_client, prefers_gateway, render, wants_fragment
 from promptshelf.playground import questions
-from promptshelf.playground.client_setup import Address
-from promptshelf.playground.clients import CLIENTS, commands_for
-from promptshelf.playground.commands import GATEWAY_SERVER_NAME, Target
 from promptshelf.playground.playground import Call, Question
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.visit import Viewer, Visit

@@ -10,9 +10,10 @@ from pydantic import BeforeValidator
 
 from promptshelf import ASSETS
 from promptshelf.access.caller import Role
+from promptshelf.clients import CLIENTS, DEFAULT_CLIENT
+from promptshelf.clients.client import Client
 from promptshelf.failures import Failure
 from promptshelf.pages import charts, formatting
-from promptshelf.playground.clients import CLIENTS, DEFAULT_CLIENT, Client
 from promptshelf.visit import Visit, core_of
 
 Text = Annotated[str, Form()]

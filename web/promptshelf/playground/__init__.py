@@ -1,1 +1,1 @@
-"""Trying a prompt: checking arguments, rendering, completing, and slash commands."""
+"""Trying a prompt: checking arguments, rendering, completing, and answering its questions."""

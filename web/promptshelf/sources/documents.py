@@ -8,19 +8,22 @@ import json
 import re
 import stat
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import json5
+import pyjson5
 import yaml
 
 MB = 1024 * 1024
 
-# The JSON5 reader is pure Python and would spend minutes on a file of megabytes.
-_JSON5_CHARACTERS = 32_000
-_JSON_STRING = r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?)'
-_JSON_COMMENT = re.compile(_JSON_STRING + r"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
-_TRAILING_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*[}\]])")
+_DEEPEST_JSON5 = 200
+# Matches comments too, only so that quotes and numbers inside them are passed over.
+_JSON5_TOKEN = re.compile(
+    r"""(?P<string>"(?:[^"\\]|\\.)*+"?)|'(?:[^'\\]|\\.)*+'?|//[^\n]*|/\*.*?(?:\*/|\Z)"""
+    r"|(?P<decimal>(?<![\w.])-?\d++\.\d++(?![\w.]))",
+    re.S,
+)
 
 # libyaml is much faster, but deep nesting, which takes a long text, overflows its stack.
 _LIBYAML_CHARACTERS = 4_000
@@ -86,29 +89,31 @@ def whole_characters(text: str) -> str:
 
 
 def parse_json(text: str) -> Any:
+    """Takes JSON5 too, which covers the comments and trailing commas that editors allow."""
     try:
-        return _parse_commented_json(text)
-    except json.JSONDecodeError as error:
-        reason = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-        raise DocumentError(f"this is not valid JSON ({reason})", error.lineno) from None
-    except (RecursionError, ValueError):
+        with suppress(json.JSONDecodeError):
+            return json.loads(text, parse_float=str)
+        text = _JSON5_TOKEN.sub(_as_in_json, text)
+        return pyjson5.decode(text, maxdepth=_DEEPEST_JSON5)
+    except (RecursionError, ValueError, pyjson5.Json5NestingTooDeep):
         raise DocumentError("the JSON is nested too deeply or has a huge number") from None
+    except pyjson5.Json5DecoderException as error:
+        near = re.search(r"near (\d+)", error.message or "")
+        line = text.count("\n", 0, max(int(near[1]) - 1, 0) if near else None) + 1
+        reason = "expecting ','" if "comma" in (error.message or "") else "check its punctuation"
+        raise DocumentError(f"this is not valid JSON ({reason})", line) from None
 
 
-def _parse_commented_json(text: str) -> Any:
-    try:
-        return json.loads(text, parse_float=str)
-    except json.JSONDecodeError as error:
-        # JSON5 would quietly read "C:\Tools" as "C:Tools".
-        if "escape" in error.msg:
-            raise
-    if len(text) <= _JSON5_CHARACTERS:
-        document, failure, _ = json5.parse(text, parse_float=str)
-        if not failure:
-            return document
-    # Without its comments, a large file is read quickly and a broken one gets a better message.
-    plain = _JSON_COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-    return json.loads(_TRAILING_COMMA.sub(r"\1", plain), parse_float=str)
+def _as_in_json(token: re.Match[str]) -> str:
+    """Undoes two ways in which pyjson5 would change a value without a word.
+
+    It reads `1.10` as 1.1, so decimals are quoted. It reads "C:\\Tools" as "C:Tools", so that is
+    refused, as it is in a file without comments.
+    """
+    if token["string"] and not set(re.findall(r"\\(.)", token["string"])) <= set("\"'\\/bfnrtu"):
+        line = token.string.count("\n", 0, token.start()) + 1
+        raise DocumentError("this is not valid JSON (invalid escape; write \\ as \\\\)", line)
+    return f'"{token[0]}"' if token["decimal"] else token[0]
 
 
 def parse_toml(text: str) -> dict[str, Any]:

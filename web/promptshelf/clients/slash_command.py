@@ -1,4 +1,4 @@
-"""The slash command that calls a prompt in each client, with what it cannot carry."""
+"""A slash command, and the warnings about values that it cannot carry."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -10,13 +10,15 @@ from promptshelf.catalog.entry import Entry
 GATEWAY_SERVER_NAME = "promptshelf"
 MAX_VALUE_LENGTH = 4000
 _CONTROL = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029]")
-_USE_TEXT = "Copy the rendered text instead."
+USE_TEXT = "Copy the rendered text instead."
 
 Quote = Callable[[str], str | None]  # None for a value that the client cannot take
 
 
 @dataclass(frozen=True)
 class Target:
+    """A prompt under the names that an editor knows it by, with the values to pass."""
+
     server: str
     name: str
     arguments: Sequence[Argument] = ()
@@ -96,90 +98,5 @@ class Command:
         else:
             self.text += f" {key}{quoted}"
             return True
-        self.warnings.append(f"{argument.label} {reason}. {_USE_TEXT}")
+        self.warnings.append(f"{argument.label} {reason}. {USE_TEXT}")
         return False
-
-
-def normalise(name: str, also_allowed: str = "") -> str:
-    """These clients count in UTF-16, so a character beyond U+FFFF gives two underscores."""
-    forbidden = f"[^A-Za-z0-9_{also_allowed}-]"
-    return re.sub(forbidden, lambda found: "__" if ord(found[0]) > 0xFFFF else "_", name)
-
-
-def claude_code(target: Target) -> Command:
-    name = re.sub(r"\s", "_", target.name)
-    command = Command(f"/mcp__{normalise(target.server)}__{name}")
-    bare_length = len(command.text)
-    command.warn_of_spaces(target.name)
-    command.add_positional(target, lambda value: _quote_unescaped(value, '"') if value else None)
-    if '"' in command.text[bare_length:]:
-        command.warnings.append(f"Current releases split a quoted value at spaces. {_USE_TEXT}")
-    return command
-
-
-def vscode(target: Target) -> Command:
-    name = f"{normalise(target.server, '.')}.{normalise(target.name, '.')}"
-    asks = " and asks for the arguments" if target.arguments else ""
-    return Command(f"/{name}", hint=f"The menu lists it as /mcp.{name}{asks}.")
-
-
-def gemini_cli(target: Target) -> Command:
-    command = Command("/" + "-".join(target.name.split()))
-    command.add_named(target, "--", lambda value: _escape(value, '\\"') if value else None)
-    if target.message_count > 1:
-        command.warnings.append(f"Gemini CLI uses only the first message. {_USE_TEXT}")
-    return command
-
-
-def zed(target: Target) -> Command:
-    command = Command(
-        f"/{target.server}.compact" if target.name == "compact" else f"/{target.name}"
-    )
-    command.warn_of_spaces(target.name)
-    if len(target.arguments) > 1:
-        command.warnings.append(f"Zed hides prompts with two or more arguments. {_USE_TEXT}")
-    else:
-        command.add_positional(target, lambda value: value or None)
-    return command
-
-
-def goose(target: Target) -> Command:
-    command = Command(f"/prompt {_shell_word(target.name)}")
-    command.add_named(target, "", _shell_word)
-    return command
-
-
-def opencode(target: Target) -> Command:
-    command = Command(f"/{normalise(target.server)}:{normalise(target.name)}")
-    command.add_positional(target, lambda value: _quote_unescaped(value, "\"'"))
-    if target.arguments:
-        command.hint = "opencode fills in values after the server has answered, not before."
-    return command
-
-
-def kiro(target: Target) -> Command:
-    # Kiro splits at the first slash, so a server with one in its name cannot be named.
-    can_name_server = not re.search(r"[/\s]", target.server)
-    command = Command(f"@{target.server}/{target.name}" if can_name_server else f"@{target.name}")
-    if not can_name_server:
-        command.warnings.append(
-            "Kiro cannot name this server, so the prompt's name must be unique."
-        )
-    command.warn_of_spaces(target.name)
-    command.add_positional(target, _shell_word)
-    return command
-
-
-def _quote_unescaped(value: str, marks: str) -> str | None:
-    """For clients that know these quotation marks, but no escapes."""
-    if value and not re.search(rf"[\s{marks}]", value):
-        return value
-    return next((f"{mark}{value}{mark}" for mark in marks if mark not in value), None)
-
-
-def _shell_word(value: str) -> str:
-    return value if re.fullmatch(r"[\w@%+=:,./-]+", value) else _escape(value, '\\"$`')
-
-
-def _escape(value: str, special: str) -> str:
-    return '"' + re.sub(f"[{re.escape(special)}]", r"\\\g<0>", value) + '"'

@@ -1,0 +1,28 @@
+"""The editors that we write slash commands and config snippets for, one file each."""
+
+from importlib import import_module
+
+from promptshelf.clients.client import Client
+from promptshelf.clients.slash_command import Command, Target
+
+# In the order in which pages offer them.
+_EDITORS = (
+    "claude_code",
+    "vscode",
+    "gemini_cli",
+    "zed",
+    "goose",
+    "opencode",
+    "kiro",
+    "cursor",
+    "claude_desktop",
+    "codex",
+)
+
+_clients: list[Client] = [import_module(f"{__name__}.{name}").CLIENT for name in _EDITORS]
+CLIENTS = {client.key: client for client in _clients}
+DEFAULT_CLIENT = _clients[0]
+
+
+def commands_for(target: Target) -> dict[str, Command]:
+    return {key: client.command(target) for key, client in CLIENTS.items() if client.command}

@@ -10,22 +10,22 @@ from fastapi.responses import HTMLResponse
 from benchmarks.synthetic import QUERIES
 from promptshelf.access.caller import LOCAL_USER
 from promptshelf.app import create_app
-from promptshelf.catalog.browse import Filters
-from promptshelf.pages import catalog, rendering
+from promptshelf.discovery.browse import Filters
+from promptshelf.pages import catalog, templating
+from promptshelf.serving.context import RequestContext
 from promptshelf.settings import Settings
-from promptshelf.visit import Visit
 
 
 def rows_in_memory(database: str, config: str) -> dict[str, tuple[tuple, dict]]:
     """What the real page would hand to its template, for each query."""
     core = create_app(Settings(database=database, config=config)).state.core
-    for server_id in core.catalog.mirror.outdated():
-        core.catalog.mirror.catch_up(server_id)
+    for server_id in core.mirror.outdated():
+        core.mirror.catch_up(server_id)
     request = Request({"type": "http", "path": "/", "headers": [], "query_string": b""})
-    visit = request.state.visit = Visit(core, request, LOCAL_USER)
+    ctx = request.state.ctx = RequestContext(core, request, LOCAL_USER)
     with patch.object(catalog, "render") as render:
         for query in QUERIES:
-            catalog.show_catalog(visit, Filters(q=query))
+            catalog.show_catalog(ctx, Filters(q=query))
     return dict(zip(QUERIES, render.call_args_list, strict=True))
 
 
@@ -36,6 +36,6 @@ if __name__ == "__main__":
     @app.get("/", response_class=HTMLResponse)
     async def search(q: str):
         arguments, context = pages[q]
-        return rendering.render(*arguments, **context)
+        return templating.render(*arguments, **context)
 
     uvicorn.run(app, port=int(port), log_level="error", timeout_keep_alive=600)

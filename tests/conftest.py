@@ -1,15 +1,24 @@
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from hypothesis import settings
 
-from promptshelf.memory import after_loading
+from promptshelf.cli.process_tuning import after_loading
+from support import app as support_app
 from support.app import App
 from support.postgres import Cluster
+from support.protected import ProtectedServer
 from support.scripted import ScriptedServer
+from support.shared_app import SharedApp
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    about = "The kind of database that apps get when their test does not choose one."
+    parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite", help=about)
 
 
 def pytest_collection_finish():
@@ -25,6 +34,15 @@ def anyio_backend():
 def postgres():
     with Cluster() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="session", autouse=True)
+def apps_and_their_clients(request):
+    if request.config.getoption("--database") == "postgresql":
+        cluster = request.getfixturevalue("postgres")
+        support_app.database_in = cache(lambda folder: cluster.new_database())
+    with support_app.OPEN_CLIENTS:
+        yield
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -61,3 +79,28 @@ def start_app(tmp_path, cleanup):
         return app.settle() if settle else app
 
     return start
+
+
+@pytest.fixture(scope="module")
+def start_shared(tmp_path_factory):
+    """Starts a SharedApp that lasts for the module."""
+    with ExitStack() as stack:
+
+        def start(servers=None, **settings):
+            folder = tmp_path_factory.mktemp("shared")
+            app = stack.enter_context(SharedApp(folder, servers, **settings))
+            app.admin.settle()
+            return app
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def shared(start_shared):
+    return start_shared()
+
+
+@pytest.fixture
+def protected():
+    with ProtectedServer() as server:
+        yield server

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-{% set base = visit.base_url %}
+{% set base = ctx.base_url %}
 <feed xmlns="http://www.w3.org/2005/Atom">
   <id>{{ base }}/changes?{{ query }}</id>
   <title>Promptshelf changes</title>
@@ -7,7 +7,7 @@
   <link rel="self" href="{{ base }}/changes.atom?{{ query }}"/>
   <updated>{{ updated.isoformat() }}</updated>
   <author><name>Promptshelf</name></author>
-  {% for each in news %}
+  {% for each in items %}
     {% set entry, version = each.entry, each.version %}
     <entry>
       <id>urn:promptshelf:{{ entry.id }}:{{ version.number }}</id>

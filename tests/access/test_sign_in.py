@@ -3,8 +3,8 @@ import socket
 import pytest
 
 from promptshelf.access import tokens
+from promptshelf.access.authentication import SIGN_IN_COOKIE
 from promptshelf.access.claims import caller_from
-from promptshelf.access.gate import SIGN_IN_COOKIE
 from promptshelf.cli.options import read_settings
 from promptshelf.errors import Forbidden, Invalid
 from support.app import Client

@@ -12,7 +12,7 @@ from promptshelf.access.tokens import Kind
 from promptshelf.errors import Conflict, Unidentified
 from promptshelf.store.columns import now
 from promptshelf.store.migrate import open_database
-from promptshelf.store.tables import Token
+from promptshelf.store.tables import TokenRow
 
 DAY = timedelta(days=1)
 SECRET = re.compile(r"pshelf_\w+")
@@ -43,7 +43,7 @@ def test_a_token_identifies_its_holder_and_is_not_stored(db):
     assert (caller.name, caller.role, caller.groups) == ("ci\0", "editor", {"finance", "legal"})
     assert holder(db, secret[:-1]) is None
     with db.read() as session:
-        assert secret.removeprefix("pshelf_") not in repr(session.exec(select(Token)).all())
+        assert secret.removeprefix("pshelf_") not in repr(session.exec(select(TokenRow)).all())
 
 
 def test_revoking_a_token_ends_all_that_came_from_it(db):
@@ -145,7 +145,7 @@ def test_the_feed_alone_takes_a_token_as_a_basic_password(shared):
 
 def test_the_local_user_is_admin_unless_they_present_a_token(start_app):
     app = start_app()
-    viewer = app.as_token(tokens.create_token(app.core.catalog.db, "ci", "viewer"))
+    viewer = app.as_token(tokens.create_token(app.core.db, "ci", "viewer"))
 
     assert app.http.get("/tokens").status_code == 200
     assert "Sign in" not in app.http.get("/").text

@@ -31,7 +31,7 @@ def company(tmp_path_factory):
 
 
 def token(app, *groups, role="viewer"):
-    return tokens.create_token(app.core.catalog.db, "Editor", role, groups)
+    return tokens.create_token(app.core.db, "Editor", role, groups)
 
 
 def test_every_path_needs_a_token(company, wire):
@@ -100,7 +100,7 @@ async def test_a_hidden_change_is_not_announced(company, listen, era):
 
 
 def test_a_revoked_token_hears_no_more(company, wire):
-    db = company.core.catalog.db
+    db = company.core.db
     secret = tokens.create_token(db, "Leaver", "viewer", ["legal"])
     stream = wire(company, token=secret).open_stream()
     tokens.revoke(db, "Leaver")

@@ -19,7 +19,7 @@ async def test_every_prompt_is_listed_under_its_gateway_name(shared, connect):
     async with connect(shared) as client:
         assert await names(client) == sorted(each["gateway_name"] for each in shared.prompts())
         assert client.server_info.name == "promptshelf"
-        assert client.server_info.version == shared.core.catalog.gateway_version
+        assert client.server_info.version == shared.core.gateway_version
 
 
 async def test_one_server_keeps_its_own_names(shared, connect):

@@ -7,6 +7,8 @@ import pytest
 from support.programs import NODE_MODULES, missing, node_package, program
 from support.scripted import prompt
 
+pytestmark = pytest.mark.slow
+
 SCENARIOS = [
     "prompts-list",
     "prompts-get-simple",

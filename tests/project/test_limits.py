@@ -10,6 +10,8 @@ from support.app import AppProcess, eventually, write_config
 from support.programs import missing
 from support.scripted import ScriptedServer, prompt
 
+pytestmark = pytest.mark.slow
+
 MB = 1024 * 1024
 HEADROOM = 600 * MB
 PNG = b"\x89PNG\r\n\x1a\n"

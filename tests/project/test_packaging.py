@@ -9,6 +9,8 @@ import pytest
 from support.app import AppProcess
 from support.programs import ROOT, program
 
+pytestmark = pytest.mark.slow
+
 SHIPPED = ["pyproject.toml", "README.md", "LICENSE", ".gitignore", "web", "templates", "static"]
 
 

@@ -7,13 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from promptshelf.catalog import browse, curation, history, identity, usage_report
-from promptshelf.catalog.added_servers import AddedServers
+from promptshelf.catalog import identity
 from promptshelf.catalog.mirror import Mirror
-from promptshelf.catalog.shelf import Shelf
+from promptshelf.catalog.view import CatalogView
+from promptshelf.curation import examples
+from promptshelf.discovery import browse
+from promptshelf.servers.added import AddedServers
 from promptshelf.store.migrate import open_database
 from promptshelf.store.transfer import transfer
 from promptshelf.store.vault import Vault
+from promptshelf.usage import reports
+from promptshelf.versions import history
 
 RELEASES = Path(__file__).with_name("releases")
 
@@ -59,19 +63,19 @@ def test_it_still_means_the_same(released, database):
         mirror = Mirror(db)
         for server_id in mirror.outdated():
             mirror.catch_up(server_id)
-        shelf = Shelf(db, mirror, "local", admits=lambda groups: groups == ["eng"])
+        catalog = CatalogView(db, mirror, "local", admits=lambda groups: groups == ["eng"])
         filters = browse.Filters(q="read", tag="quality", starred=True, collection="on-call")
-        _, [entry] = browse.find(shelf, filters, limit=10, offset=0)
+        _, [entry] = browse.find(catalog, filters, limit=10, offset=0)
 
-        assert entry.prompt.gateway_name == "team_review"
-        versions = history.versions(shelf, entry, limit=10, with_text=True)
+        assert entry.gateway_name == "team_review"
+        versions = history.versions(catalog, entry, history.Version, limit=10)
         assert [(each.text, each.breaking, each.note) for each in versions] == [
             ("Read {{diff}} \0 é", True, "Takes a diff now."),
             ("Check {{code}}", False, ""),
         ]
-        assert [each.arguments for each in curation.examples(shelf, entry)] == [
+        assert [each.arguments for each in examples.of_prompt(catalog, entry)] == [
             {"diff": "- a\n+ b"}
         ]
-        assert usage_report.of_prompt(shelf, entry, days=1).totals.uses == 2
+        assert reports.of_prompt(catalog, entry, days=1).totals.uses == 2
         added = AddedServers(db, Vault(lambda: "for tests")).get("team")
         assert added.headers == {"X-Key": "not a real secret"}

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 
 import httpx2
 import uvicorn
@@ -19,6 +20,12 @@ from promptshelf.app import create_app
 from promptshelf.settings import Settings
 
 COMMAND = [sys.executable, "-m", "promptshelf"]
+OPEN_CLIENTS = ExitStack()  # closed when the tests end
+
+
+def database_in(folder):
+    """The same for each app in a folder, so that a restart finds its data. See `--database`."""
+    return f"sqlite:///{folder}/shelf.db"
 
 
 def eventually(check, seconds=20):
@@ -49,6 +56,7 @@ class Client:
     def __init__(self, url, **options):
         self.url = url
         self.http = httpx2.Client(base_url=url, timeout=60, verify=False, **options)
+        OPEN_CLIENTS.callback(self.http.close)
 
     def as_token(self, token):
         return Client(self.url, headers={"Authorization": f"Bearer {token}"})
@@ -103,7 +111,7 @@ class App(Client):
         self.config = folder / "mcp.json"
         if servers is not None:
             settings["config"] = [write_config(self.config, servers)]
-        defaults = {"database": f"sqlite:///{folder}/shelf.db", "secret_key": "for tests"}
+        defaults = {"database": database_in(folder), "secret_key": "for tests"}
         self._listener = socket.create_server(("127.0.0.1", port))
         port = self._listener.getsockname()[1]
         self.asgi = create_app(Settings(port=port, **defaults | settings))

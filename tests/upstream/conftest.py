@@ -19,7 +19,7 @@ class WatchedConnection(Connection):
         self.changes += 1
 
     async def names(self):
-        return [each["name"] for each in (await self.list_prompts()).prompts]
+        return [each.name for each in (await self.list_prompts()).prompts]
 
     async def text(self, name, **arguments):
         return (await self.get_prompt(name, arguments)).messages[0]["content"]["text"]

@@ -20,7 +20,7 @@ async def test_it_lists_renders_and_completes_over_one_connection(scripted, conn
     texts = await asyncio.gather(*(connection.text("a", x=str(n)) for n in range(10)))
     completion = await connection.complete("a", "x", "r", {"y": "1"})
 
-    assert listing.prompts == [prompt("a", "x?"), prompt("b")]
+    assert [each.json for each in listing.prompts] == [prompt("a", "x?"), prompt("b")]
     assert (listing.server.name, listing.server.transport) == ("scripted", server.transport)
     assert listing.server.protocol_version == ("2026-07-28" if "modern" in way else "2025-11-25")
     assert texts == [f"a\nx: {n}" for n in range(10)]
@@ -227,7 +227,7 @@ async def test_a_folder_is_served_watched_and_its_bad_files_reported(connect, tm
     connection = connect(ServerSpec("team", "folder", folder=tmp_path))
 
     listing = await connection.list_prompts()
-    assert [each["name"] for each in listing.prompts] == ["greet"]
+    assert [each.name for each in listing.prompts] == ["greet"]
     assert listing.rejected_names == {"broken"}
     assert "broken.toml" in listing.rejections[0]
     assert await connection.text("greet", who="you") == "Hello you"

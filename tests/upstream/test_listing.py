@@ -12,6 +12,10 @@ from support.scripted import prompt
 PNG = "data:image/png;base64,AAAA"
 
 
+def sent(listing):
+    return [each.json for each in listing.prompts]
+
+
 async def test_a_bad_descriptor_costs_only_itself(scripted, connect):
     server = scripted(
         "stdio-modern",
@@ -30,7 +34,7 @@ async def test_a_bad_descriptor_costs_only_itself(scripted, connect):
     )
     listed = await connect(server.spec()).list_prompts()
 
-    assert listed.prompts == [prompt("good", description="first"), prompt("last")]
+    assert sent(listed) == [prompt("good", description="first"), prompt("last")]
     assert listed.rejected_names == {"{object}", "nameless argument"}
     assert listed.rejections[:6] == [
         "Prompt number 2 was left out: it is not an object.",
@@ -72,7 +76,7 @@ async def test_a_bad_descriptor_costs_only_itself(scripted, connect):
 )
 def test_what_is_harmless_is_repaired(given_fields, checked_fields, warns):
     warnings = []
-    checked = checked_descriptor({"name": "p"} | given_fields, warnings.append)
+    checked = checked_descriptor({"name": "p"} | given_fields, warnings.append).json
     assert checked == {"name": "p", "arguments": []} | checked_fields
     assert bool(warnings) == warns
 
@@ -90,7 +94,7 @@ named = st.dictionaries(keys, values, max_size=4).map(lambda fields: fields | {"
 @given(named, st.lists(named, max_size=2))
 def test_any_descriptor_is_rejected_or_has_the_promised_shape(fields, arguments):
     try:
-        checked = checked_descriptor({"arguments": arguments} | fields, lambda _: None)
+        checked = checked_descriptor({"arguments": arguments} | fields, lambda _: None).json
     except Rejected:
         return
     assert "null" not in json.dumps(checked, allow_nan=False)
@@ -109,7 +113,7 @@ async def test_invalid_unicode_is_replaced_and_the_rest_kept(scripted, connect, 
     raw = '{"jsonrpc": "2.0", "id": $ID, "result": ' + page + "}"
     server = scripted(way, faults={"prompts/list": {"raw": raw}})
     listed = await connect(server.spec()).list_prompts()
-    assert listed.prompts == [prompt("a", description="� �� 😀 \\ud800 �")]
+    assert sent(listed) == [prompt("a", description="� �� 😀 \\ud800 �")]
 
 
 async def test_warnings_are_capped(scripted, connect):
@@ -165,7 +169,7 @@ async def test_empty_pages_and_empty_cursors_are_followed(scripted, connect):
 async def test_an_empty_cursor_that_starts_over_is_the_end(scripted, connect):
     faults = {"prompts/list": {"result": {"prompts": [prompt("a")], "nextCursor": ""}}}
     listed = await connect(scripted(faults=faults).spec()).list_prompts()
-    assert (listed.prompts, listed.rejections) == ([prompt("a")], [])
+    assert (sent(listed), listed.rejections) == ([prompt("a")], [])
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])

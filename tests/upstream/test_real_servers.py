@@ -108,7 +108,7 @@ async def test_a_server_built_on_the_sdk(built_url, connect, protocol, version):
 
     listing = await connection.list_prompts()
     assert (listing.server.name, listing.server.protocol_version) == ("built", version)
-    assert [each["required"] for each in listing.prompts[0]["arguments"]] == [True, False]
+    assert [each.required for each in listing.prompts[0].arguments] == [True, False]
     assert await connection.text("review", code="this") == "Be kind about this"
 
     asked = await connection.get_prompt("paint", {})

@@ -10,37 +10,27 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 
 from promptshelf import ASSETS, __version__, api, pages
-from promptshelf.access.gate import FEED_PATH, PATHS_FOR_PROGRAMS, Gate
-from promptshelf.access.guard import MAX_BODY_BYTES, Guard
-from promptshelf.catalog.catalog import Catalog
-from promptshelf.catalog.schedule import Pace
+from promptshelf.access.authentication import FEED_PATH, PATHS_FOR_PROGRAMS
 from promptshelf.errors import Unidentified
-from promptshelf.failures import EXPECTED, explain
 from promptshelf.gateway.endpoint import Gateway
-from promptshelf.pages.rendering import failure_page
-from promptshelf.playground.playground import Playground
+from promptshelf.pages.templating import error_page
+from promptshelf.serving.core import Core
+from promptshelf.serving.error_responses import EXPECTED, error_response
+from promptshelf.serving.middleware import MAX_BODY_BYTES, SecurityMiddleware
 from promptshelf.settings import Settings
-from promptshelf.sources.declared import Sources
-from promptshelf.store.migrate import open_database
-from promptshelf.store.vault import Vault
-from promptshelf.visit import Core
 
 _YEAR = 365 * 24 * 3600
 
 
 def create_app(settings: Settings) -> FastAPI:
-    sources = Sources(settings.config, settings.prompts)
-    db = open_database(settings.database_url())
-    pace = Pace(settings.refresh, settings.timeout, settings.idle)
-    catalog = Catalog(db, sources, pace, settings.capture, Vault(settings.encryption_key))
-    core = Core(settings, catalog, Playground(catalog), Gate(settings, db))
+    core = Core(settings)
     gateway = Gateway(core)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        async with catalog.running(), gateway.running():
+        async with core.jobs.running(), gateway.running():
             yield
-        db.close()
+        core.db.close()
 
     app = FastAPI(
         title="Promptshelf",
@@ -50,7 +40,7 @@ def create_app(settings: Settings) -> FastAPI:
         exception_handlers=dict.fromkeys((*EXPECTED, Exception), _answer_failure),
     )
     app.state.core = core
-    _add_middleware(app, settings, db.shared_value("session"))
+    _add_middleware(app, settings, core.db.shared_value("session"))
     app.router.routes += gateway.routes
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router, include_in_schema=router in api.ROUTERS)
@@ -66,18 +56,19 @@ def _add_middleware(app: FastAPI, settings: Settings, session_key: str) -> None:
         max_age=_YEAR,
         https_only=settings.is_behind_https,
     )
-    # For chunked bodies. Inside Guard, whose refusal it would otherwise replace with its own.
+    # This one catches chunked bodies, which have no Content-Length. It is added first so that it
+    # runs second, or it would replace the other's refusal with a bare 413.
     app.add_middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)
-    app.add_middleware(Guard, settings)
+    app.add_middleware(SecurityMiddleware, settings)
 
 
 async def _answer_failure(request: Request, error: Exception) -> Response:
-    failure = explain(error)
+    failure = error_response(error)
     if isinstance(error, Unidentified) and request.scope["path"] == FEED_PATH:
         failure.headers["WWW-Authenticate"] = 'Basic realm="Promptshelf"'
     if _is_from_program(request):
         return JSONResponse({"detail": failure.message}, failure.status, failure.headers)
-    return failure_page(request, failure)
+    return error_page(request, failure)
 
 
 def _is_from_program(request: Request) -> bool:

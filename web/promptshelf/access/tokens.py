@@ -3,19 +3,20 @@
 import hashlib
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import bindparam, delete
 from sqlmodel import col, or_, select
 
 from promptshelf.access.caller import Caller, Role
-from promptshelf.catalog.curation import checked_name
+from promptshelf.curation.names import checked_name
 from promptshelf.errors import Conflict, Forbidden, NotFound, Unidentified
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
-from promptshelf.store.tables import Token
+from promptshelf.store.read_models import read_as
+from promptshelf.store.tables import TokenRow
 
 SIGN_IN_LASTS = timedelta(hours=12)
 MAX_OWN_TOKENS = 50
@@ -27,11 +28,22 @@ class Kind(StrEnum):
     BROWSER = "browser"
 
 
-_LIVE = select(Token).where(
-    Token.kind == bindparam("kind"),
-    or_(col(Token.expires_at).is_(None), col(Token.expires_at) > bindparam("now")),
+@dataclass(frozen=True)
+class Token:
+    id: str
+    name: str
+    person: str
+    role: str
+    groups: list[str]
+    created_at: datetime
+    expires_at: datetime | None
+
+
+_LIVE = select(TokenRow).where(
+    TokenRow.kind == bindparam("kind"),
+    or_(col(TokenRow.expires_at).is_(None), col(TokenRow.expires_at) > bindparam("now")),
 )
-_BY_DIGEST = _LIVE.where(Token.digest == bindparam("digest"))
+_BY_DIGEST = _LIVE.where(TokenRow.digest == bindparam("digest"))
 
 
 def create_token(
@@ -62,7 +74,7 @@ def sign_in(db: Database, caller: Caller) -> str:
 
 def sign_out(db: Database, secret: str) -> None:
     with db.write() as session:
-        session.exec(delete(Token).filter_by(kind=Kind.BROWSER, digest=_digest(secret)))
+        session.exec(delete(TokenRow).filter_by(kind=Kind.BROWSER, digest=_digest(secret)))
 
 
 def holder_of(db: Database, kind: Kind, secret: str) -> Caller | None:
@@ -76,12 +88,12 @@ def holder_of(db: Database, kind: Kind, secret: str) -> Caller | None:
     return Caller(token.person, token.name, role, groups, is_signed_in=True, token_id=token_id)
 
 
-def api_tokens(db: Database, person: str | None = None) -> Sequence[Token]:
+def api_tokens(db: Database, person: str | None = None) -> list[Token]:
     """Everyone's or one person's, oldest first."""
     query = _LIVE if person is None else _LIVE.filter_by(person=person)
     with db.read() as session:
-        params = {"kind": Kind.API, "now": now()}
-        return session.exec(query.order_by(col(Token.created_at)), params=params).all()
+        query = query.order_by(col(TokenRow.created_at)).params(kind=Kind.API, now=now())
+        return read_as(session, Token, query)
 
 
 def revoke(db: Database, id_or_name: str, person: str | None = None) -> Token:
@@ -95,15 +107,15 @@ def revoke(db: Database, id_or_name: str, person: str | None = None) -> Token:
     generation: Sequence[str] = [found[0].id]
     with db.write() as session:
         while generation:
-            session.exec(delete(Token).where(col(Token.id).in_(generation)))
-            children = select(Token.id).where(col(Token.parent_id).in_(generation))
+            session.exec(delete(TokenRow).where(col(TokenRow.id).in_(generation)))
+            children = select(TokenRow.id).where(col(TokenRow.parent_id).in_(generation))
             generation = session.exec(children).all()
     return found[0]
 
 
 def _issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None) -> str:
     secret = f"pshelf_{secrets.token_hex(32)}"
-    token = Token(
+    token = TokenRow(
         id=secrets.token_hex(6),
         digest=_digest(secret),
         kind=kind,
@@ -115,10 +127,10 @@ def _issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None) ->
         expires_at=now() + lasts if lasts else None,
     )
     with db.write() as session:
-        session.exec(delete(Token).where(col(Token.expires_at) < now()))
+        session.exec(delete(TokenRow).where(col(TokenRow.expires_at) < now()))
         if token.parent_id:
             # Locked, so that revoking the parent at this moment cannot miss its child.
-            parent = session.get(Token, token.parent_id, with_for_update=True)
+            parent = session.get(TokenRow, token.parent_id, with_for_update=True)
             if parent is None:
                 raise Unidentified(NOT_A_TOKEN)
             ends = filter(None, (token.expires_at, parent.expires_at))

@@ -1,5 +1,5 @@
 """The JSON door."""
 
-from promptshelf.api import metrics, operations, prompts, servers
+from promptshelf.api import health, metrics, prompts, servers
 
-ROUTERS = (prompts.router, servers.router, operations.router, metrics.router)
+ROUTERS = (prompts.router, servers.router, health.router, metrics.router)

@@ -6,26 +6,26 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
-from promptshelf.catalog import usage_report
-from promptshelf.catalog.usage_counter import Event
-from promptshelf.store.tables import Status
-from promptshelf.visit import Viewer, Visit
+from promptshelf.serving.context import RequestContext, Viewer
+from promptshelf.store.enums import Status
+from promptshelf.usage import reports
+from promptshelf.usage.counter import Event
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/metrics")
-def metrics(visit: Viewer) -> Response:
-    return Response(generate_latest(_Figures(visit)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+def metrics(ctx: Viewer) -> Response:
+    return Response(generate_latest(_Figures(ctx)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 class _Figures:
     """Labels hold only server names and fixed words, so callers cannot add series."""
 
-    def __init__(self, visit: Visit) -> None:
-        self._core = visit.core
-        self._shelf = visit.shelf
-        self._servers = visit.shelf.servers_by_name
+    def __init__(self, ctx: RequestContext) -> None:
+        self._core = ctx.core
+        self._catalog = ctx.catalog
+        self._servers = ctx.catalog.servers_by_name
 
     def collect(self) -> Iterator[Metric]:
         yield from self._server_states()
@@ -34,7 +34,7 @@ class _Figures:
         yield GaugeMetricFamily(
             "promptshelf_background_troubles",
             "Causes for which this replica's background work is failing.",
-            len(self._core.catalog.troubles),
+            len(self._core.jobs.errors),
         )
 
     def _server_states(self) -> Iterator[Metric]:
@@ -50,7 +50,7 @@ class _Figures:
         yield from (statuses, prompts, refreshed)
 
     def _usage(self) -> Metric:
-        totals = usage_report.per_server(self._shelf)
+        totals = reports.per_server(self._catalog)
         usage = CounterMetricFamily(
             "promptshelf_usage", "Events, over all replicas.", labels=["server", "event"]
         )

@@ -4,76 +4,74 @@ from typing import Annotated, Literal
 
 from fastapi import Query
 
-from promptshelf.api import prompt_shapes as shapes
-from promptshelf.api.shapes import Items, Limit, Offset, api_router
-from promptshelf.catalog import browse, history, usage_report
-from promptshelf.catalog.messages import plain_text
+from promptshelf.api import prompt_bodies as bodies
+from promptshelf.api.common import Items, Limit, Offset, api_router
 from promptshelf.clients.slash_command import Target
-from promptshelf.playground.playground import Call, Question
+from promptshelf.discovery import browse
+from promptshelf.playground.renderer import Call, Question
 from promptshelf.search import Sort
+from promptshelf.serving.context import Viewer
+from promptshelf.upstream.message_text import plain_text
 from promptshelf.upstream.replies import Completion
-from promptshelf.visit import Viewer
+from promptshelf.usage import reports
+from promptshelf.versions import history
 
 router = api_router("/prompts")
 
 
 @router.get("")
 def list_prompts(
-    visit: Viewer,
+    ctx: Viewer,
     q: str = "",
     server: str = "",
     tag: str = "",
     sort: Sort | Literal[""] = "best",
     limit: Limit = 50,
     offset: Offset = 0,
-) -> Items[shapes.Prompt]:
+) -> Items[bodies.Prompt]:
     filters = browse.Filters(q=q, server=server, tag=tag, sort=sort or "best")
-    total, entries = browse.find(visit.shelf, filters, limit, offset)
-    return Items(total=total, items=[shapes.Prompt.of(entry) for entry in entries])
+    total, entries = browse.find(ctx.catalog, filters, limit, offset)
+    return Items(total=total, items=[bodies.Prompt.of(entry) for entry in entries])
 
 
 @router.get("/{id}")
-def get_prompt(visit: Viewer, id: str) -> shapes.Prompt:
-    return shapes.Prompt.of(visit.shelf.entry(id))
+def get_prompt(ctx: Viewer, id: str) -> bodies.Prompt:
+    return bodies.Prompt.of(ctx.catalog.entry(id))
 
 
 @router.post("/{id}/render")
 async def render_prompt(
-    visit: Viewer, id: str, body: shapes.RenderRequest
-) -> shapes.Complete | shapes.InputRequired:
-    entry = await visit.entry(id)
-    reply = await visit.render(entry, Call(**body.model_dump(exclude_none=True)))
+    ctx: Viewer, id: str, body: bodies.RenderRequest
+) -> bodies.Complete | bodies.InputRequired:
+    entry = await ctx.entry(id)
+    reply = await ctx.render(entry, Call(**body.model_dump(exclude_none=True)))
     if isinstance(reply, Question):
-        return shapes.InputRequired(requests=reply.requests, state=reply.state)
-    return shapes.Complete(
+        return bodies.InputRequired(requests=reply.requests, state=reply.state)
+    return bodies.Complete(
         description=reply.description,
         messages=reply.messages,
         text=plain_text(reply.messages),
-        commands=shapes.commands(Target.of(entry, body.arguments, len(reply.messages))),
+        commands=bodies.commands(Target.of(entry, body.arguments, len(reply.messages))),
     )
 
 
 @router.post("/{id}/complete")
-async def complete_argument(visit: Viewer, id: str, body: shapes.CompletionRequest) -> Completion:
-    entry = await visit.entry(id)
-    return await visit.core.playground.complete(
-        entry, body.argument, body.value, body.other_arguments
-    )
+async def complete_argument(ctx: Viewer, id: str, body: bodies.CompletionRequest) -> Completion:
+    entry = await ctx.entry(id)
+    return await ctx.core.renderer.complete(entry, body.argument, body.value, body.other_arguments)
 
 
 @router.get("/{id}/versions")
 def list_versions(
-    visit: Viewer, id: str, limit: Limit = 50, offset: Offset = 0
-) -> Items[shapes.Version]:
-    entry = visit.shelf.entry(id)
-    found = history.versions(visit.shelf, entry, limit, offset, with_text=True)
-    items = [shapes.Version.model_validate(version, from_attributes=True) for version in found]
-    return Items(total=entry.prompt.version, items=items)
+    ctx: Viewer, id: str, limit: Limit = 50, offset: Offset = 0
+) -> Items[bodies.Version]:
+    entry = ctx.catalog.entry(id)
+    found = history.versions(ctx.catalog, entry, history.Version, limit, offset)
+    items = [bodies.Version.model_validate(version, from_attributes=True) for version in found]
+    return Items(total=entry.version, items=items)
 
 
 @router.get("/{id}/usage")
-def get_usage(
-    visit: Viewer, id: str, days: Annotated[int, Query(ge=1, le=366)] = 30
-) -> shapes.Usage:
+def get_usage(ctx: Viewer, id: str, days: Annotated[int, Query(ge=1, le=366)] = 30) -> bodies.Usage:
     """The counts are for all time; `days` sets only how many days are listed."""
-    return shapes.Usage.of(usage_report.of_prompt(visit.shelf, visit.shelf.entry(id), days))
+    return bodies.Usage.of(reports.of_prompt(ctx.catalog, ctx.catalog.entry(id), days))

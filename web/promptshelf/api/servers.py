@@ -4,11 +4,11 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from promptshelf.api.server_changes import NewServer, ServerEdit
-from promptshelf.api.shapes import Items, Limit, Offset, api_router
-from promptshelf.catalog import server_editing
-from promptshelf.store import tables
-from promptshelf.visit import Admin, Viewer
+from promptshelf.api.common import Items, Limit, Offset, api_router
+from promptshelf.api.server_bodies import NewServer, ServerEdit
+from promptshelf.catalog import server as model
+from promptshelf.serving.context import Admin, Viewer
+from promptshelf.store.enums import Status
 
 router = api_router("/servers")
 
@@ -16,7 +16,7 @@ router = api_router("/servers")
 class Server(BaseModel):
     id: str
     name: str
-    status: tables.Status
+    status: Status
     prompt_count: int
     error: str | None
     warnings: list[str]
@@ -26,16 +26,16 @@ class Server(BaseModel):
     refreshed_at: datetime | None
 
     @classmethod
-    def of(cls, server: tables.Server) -> "Server":
+    def of(cls, server: model.Server) -> "Server":
         return cls(
             id=server.id,
             name=server.name,
-            status=tables.Status(server.status),
+            status=server.status,
             prompt_count=server.prompt_count,
             error=server.error,
             warnings=[*server.rejections, *server.all_warnings],
             groups=server.groups,
-            transport=server.transport or server.setup["transport"],
+            transport=server.transport or server.setup.transport,
             protocol_version=server.protocol_version or None,
             refreshed_at=server.refreshed_at,
         )
@@ -48,37 +48,37 @@ class Refreshed(BaseModel):
 
 
 @router.get("")
-async def list_servers(visit: Viewer, limit: Limit = 1000, offset: Offset = 0) -> Items[Server]:
-    servers = visit.shelf.servers_by_name
+async def list_servers(ctx: Viewer, limit: Limit = 1000, offset: Offset = 0) -> Items[Server]:
+    servers = ctx.catalog.servers_by_name
     return Items(total=len(servers), items=[Server.of(s) for s in servers[offset : offset + limit]])
 
 
 @router.post("", status_code=201)
-async def add_server(visit: Admin, body: NewServer) -> Server:
+async def add_server(ctx: Admin, body: NewServer) -> Server:
     """Answers at once, while the server is still connecting. A name in use is 409."""
-    return Server.of(await server_editing.add(visit.core.catalog, body.draft))
+    return Server.of(await ctx.core.server_editor.add(body.draft))
 
 
 @router.get("/{id}")
-async def get_server(visit: Viewer, id: str) -> Server:
-    return Server.of(visit.shelf.server(id))
+async def get_server(ctx: Viewer, id: str) -> Server:
+    return Server.of(ctx.catalog.server(id))
 
 
 @router.patch("/{id}")
-async def edit_server(visit: Admin, id: str, body: ServerEdit) -> Server:
+async def edit_server(ctx: Admin, id: str, body: ServerEdit) -> Server:
     """A server from the operator's files is 409."""
-    catalog, server = visit.core.catalog, visit.shelf.server(id)
-    draft = body.applied_to(await server_editing.masked_draft(catalog, server))
-    return Server.of(await server_editing.edit(catalog, server, draft))
+    server = ctx.catalog.server(id)
+    draft = body.applied_to(await ctx.core.server_editor.masked_draft(server))
+    return Server.of(await ctx.core.server_editor.edit(server, draft))
 
 
 @router.delete("/{id}", status_code=204)
-async def remove_server(visit: Admin, id: str) -> None:
+async def remove_server(ctx: Admin, id: str) -> None:
     """Deletes its credentials. Its history stays, for when the name is added again."""
-    await server_editing.remove(visit.core.catalog, visit.shelf.server(id))
+    await ctx.core.server_editor.remove(ctx.catalog.server(id))
 
 
 @router.post("/{id}/refresh")
-async def refresh_server(visit: Admin, id: str) -> Refreshed:
+async def refresh_server(ctx: Admin, id: str) -> Refreshed:
     """Waits for listing, capture and indexing."""
-    return Refreshed(**await visit.core.catalog.roster.refresh(visit.shelf.server(id)))
+    return Refreshed(**await ctx.core.supervisor.refresh(ctx.catalog.server(id)))

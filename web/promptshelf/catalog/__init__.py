@@ -1,1 +1,1 @@
-"""The catalog: refreshing servers, versions, usage, curation, and the queries."""
+"""A prompt, its id, and what one caller may see."""

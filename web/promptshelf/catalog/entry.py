@@ -1,27 +1,43 @@
-"""A prompt together with its server, as people see it."""
+"""An entry in the catalog: a prompt together with its server."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from datetime import datetime
 from functools import cached_property
 
-from promptshelf.catalog.descriptor import Argument, arguments_of, tags_of, title_of
-from promptshelf.store.tables import Prompt, Server
+from promptshelf.catalog.published_tags import tags_of
+from promptshelf.catalog.server import Server
+from promptshelf.catalog.titles import title_of
+from promptshelf.descriptor import Argument, Descriptor
+from promptshelf.store.tables import PromptRow
 
 _SMALL_WORDS = {"a", "an", "and", "for", "of", "the", "this", "to"}
 
 
 @dataclass(frozen=True)
 class Entry:
-    prompt: Prompt
-    server: Server
+    """After `server`, each field is the column of that name in PromptRow."""
 
-    @property
-    def id(self) -> str:
-        return self.prompt.id
+    server: Server
+    id: str
+    gateway_name: str
+    descriptor: Descriptor
+    icon_id: str | None
+    dark_icon_id: str | None
+    added_tags: list[str]
+    version: int
+    removed: bool
+    changed_at: datetime
+    broken_at: datetime | None
+    capture_wanted: bool
+    capture_off: bool
+    capture_arguments: dict[str, str] | None
+    capture_state: str
+    capture_error: str | None
 
     @property
     def name(self) -> str:
-        return self.prompt.name
+        return self.descriptor.name
 
     @property
     def url(self) -> str:
@@ -29,31 +45,31 @@ class Entry:
 
     @cached_property
     def title(self) -> str:
-        return title_of(self.prompt.descriptor)
+        return title_of(self.descriptor)
 
     @property
     def description(self) -> str | None:
-        return self.prompt.descriptor.get("description")
+        return self.descriptor.description
 
-    @cached_property
-    def arguments(self) -> list[Argument]:
-        return arguments_of(self.prompt.descriptor)
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        return self.descriptor.arguments
 
     @property
     def published_tags(self) -> list[str]:
-        return tags_of(self.prompt.descriptor)
+        return tags_of(self.descriptor)
 
     @property
     def tags(self) -> list[str]:
-        return list(dict.fromkeys([*self.published_tags, *self.prompt.tags]))
+        return list(dict.fromkeys([*self.published_tags, *self.added_tags]))
 
     @property
     def icon_url(self) -> str | None:
-        return self._icon_url(self._icon_owner.icon_id)
+        return self._icon_url(self.icon_id or self.server.icon_id)
 
     @property
     def dark_icon_url(self) -> str | None:
-        return self._icon_url(self._icon_owner.dark_icon_id)
+        return self._icon_url(self.dark_icon_id if self.icon_id else self.server.dark_icon_id)
 
     @property
     def monogram(self) -> str:
@@ -61,9 +77,8 @@ class Entry:
         second = next((word for word in others if word.lower() not in _SMALL_WORDS), first[1:])
         return f"{first[0]}{second[:1]}".upper()[:2]
 
-    @property
-    def _icon_owner(self) -> Prompt | Server:
-        return self.prompt if self.prompt.icon_id else self.server
-
     def _icon_url(self, icon_id: str | None) -> str | None:
         return icon_id and f"/servers/{self.server.id}/icons/{icon_id}"
+
+
+ENTRY_COLUMNS = [getattr(PromptRow, each.name) for each in fields(Entry)[1:]]

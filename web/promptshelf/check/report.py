@@ -7,13 +7,14 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from promptshelf.catalog import changes
-from promptshelf.check.findings import Finding, lint
+from promptshelf.check.lint import Finding, lint
+from promptshelf.descriptor import Descriptor
 from promptshelf.errors import Invalid
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.replies import Listing, ServerInfo
+from promptshelf.versions import breaking_changes
 
 _SERVERS_AT_ONCE = 4
 
@@ -28,6 +29,10 @@ class Signature(BaseModel):
 
     name: str
     arguments: list[_Argument]
+
+    @property
+    def descriptor(self) -> Descriptor:
+        return Descriptor.parse(self.model_dump())
 
 
 class ServerReport(BaseModel):
@@ -60,10 +65,10 @@ async def check(
     on_done: Callable[[ServerReport], None],
 ) -> Report:
     before = {server.name: server.prompts for server in baseline.servers} if baseline else {}
-    turns = asyncio.Semaphore(_SERVERS_AT_ONCE)
+    slots = asyncio.Semaphore(_SERVERS_AT_ONCE)
 
     async def check_one(spec: ServerSpec) -> ServerReport:
-        async with turns:
+        async with slots:
             report = await _check_server(spec, before.get(spec.name, []), timeout)
         on_done(report)
         return report
@@ -86,7 +91,7 @@ async def _check_server(spec: ServerSpec, before: list[Signature], timeout: floa
             error = str(failure)
         finally:
             await connection.close()
-    prompts = [Signature.model_validate(descriptor) for descriptor in listing.prompts]
+    prompts = [Signature.model_validate(descriptor.json) for descriptor in listing.prompts]
     warnings = [*spec.warnings, *listing.warnings]
     findings = [
         *lint(listing.prompts, error=error, rejections=listing.rejections, warnings=warnings)
@@ -99,11 +104,11 @@ async def _check_server(spec: ServerSpec, before: list[Signature], timeout: floa
 
 
 def _breaks(before: list[Signature], after: Iterable[Signature] = ()) -> Iterator[Finding]:
-    now = {prompt.name: prompt.model_dump() for prompt in after}
+    now = {prompt.name: prompt.descriptor for prompt in after}
     for old in before:
-        found = [changes.REMOVED]
+        found = [breaking_changes.REMOVED]
         if old.name in now:
-            found = changes.compare(old.model_dump(), now[old.name])
+            found = breaking_changes.compare(old.descriptor, now[old.name])
         for change in found:
             if change.breaking:
                 yield Finding("error", "breaking", f"Breaking change: {change.summary}.", old.name)

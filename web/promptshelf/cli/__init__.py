@@ -67,7 +67,7 @@ def check(
 ) -> None:
     """Connect to the servers and lint their prompts. Exits 1 on an error."""
     from promptshelf.check import console, report
-    from promptshelf.serving import configure_logging
+    from promptshelf.cli.run_server import configure_logging
     from promptshelf.sources.declared import Sources
 
     configure_logging()

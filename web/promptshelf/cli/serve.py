@@ -14,7 +14,7 @@ from promptshelf.cli.options import (
     read_settings,
     setting_option,
 )
-from promptshelf.memory import before_loading
+from promptshelf.cli.process_tuning import before_loading
 
 
 def _oidc(setting: str, metavar: str, help: str) -> Any:
@@ -80,8 +80,8 @@ def serve(
     """Run the app; with no source, on the starter library."""
     settings = read_settings(**context.params)  # first, so that a typo is refused at once
     before_loading()
-    from promptshelf import serving
+    from promptshelf.cli import run_server
 
-    serving.configure_logging()
+    run_server.configure_logging()
     with suppress(KeyboardInterrupt):
-        serving.serve(settings)
+        run_server.serve(settings)

@@ -4,10 +4,7 @@ import re
 import shlex
 
 from promptshelf.clients.client import Client
-from promptshelf.clients.config_snippet import (
-    Address,
-    Snippet,
-)
+from promptshelf.clients.config_snippet import Address, Snippet
 from promptshelf.clients.quoting import normalise, quote_without_escapes
 from promptshelf.clients.slash_command import USE_TEXT, Command, Target
 

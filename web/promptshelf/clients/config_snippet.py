@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
+from promptshelf.catalog.server import Server
 from promptshelf.jsontypes import Json
-from promptshelf.store.tables import Server
 
 BLANK = "YOUR_VALUE"
 
@@ -25,11 +25,11 @@ class Address:
         setup = server.setup
         return cls(
             server.name,
-            server.transport or setup["transport"],
-            setup["url"] or "",
-            dict.fromkeys(setup["headers"], BLANK),
-            [setup["command"], *setup["args"]] if setup["command"] else [],
-            dict.fromkeys(setup["env"], BLANK),
+            server.transport or setup.transport,
+            setup.url or "",
+            dict.fromkeys(setup.headers, BLANK),
+            [setup.command, *setup.args] if setup.command else [],
+            dict.fromkeys(setup.env, BLANK),
         )
 
     @classmethod

@@ -3,12 +3,7 @@
 import re
 
 from promptshelf.clients.client import Client
-from promptshelf.clients.config_snippet import (
-    Address,
-    Snippet,
-    json_snippet,
-    server_entry,
-)
+from promptshelf.clients.config_snippet import Address, Snippet, json_snippet, server_entry
 from promptshelf.clients.quoting import shell_word
 from promptshelf.clients.slash_command import Command, Target
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from promptshelf.catalog.descriptor import Argument
 from promptshelf.catalog.entry import Entry
+from promptshelf.descriptor import Argument
 
 GATEWAY_SERVER_NAME = "promptshelf"
 MAX_VALUE_LENGTH = 4000
@@ -36,7 +36,7 @@ class Target:
     ) -> "Target":
         server, name = entry.server.name, entry.name
         if via_gateway:
-            server, name = GATEWAY_SERVER_NAME, entry.prompt.gateway_name
+            server, name = GATEWAY_SERVER_NAME, entry.gateway_name
         return cls(server, name, entry.arguments, values or {}, message_count)
 
     @property

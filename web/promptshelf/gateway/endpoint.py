@@ -11,14 +11,15 @@ from starlette import types as asgi
 from starlette.requests import Request
 from starlette.routing import Route
 
-from promptshelf.access.guard import MAX_BODY_BYTES
-from promptshelf.catalog.offer import Offer, Scope
+from promptshelf.discovery.scope import Scope, ScopedCatalog
 from promptshelf.gateway.exchange import Exchange
-from promptshelf.gateway.listeners import Listeners
-from promptshelf.gateway.reply import Reply
+from promptshelf.gateway.http_response import Reply
+from promptshelf.gateway.list_changed import Listeners
 from promptshelf.gateway.server import GatewayServer
 from promptshelf.sdk.legacy_clients import session_owner
-from promptshelf.visit import Core, begin_visit
+from promptshelf.serving.context import begin_request
+from promptshelf.serving.core import Core
+from promptshelf.serving.middleware import MAX_BODY_BYTES
 
 PATHS = ("/mcp", "/mcp/servers/{id}", "/mcp/collections/{slug}")
 SESSION_IDLE_SECONDS = 30 * 60
@@ -28,11 +29,11 @@ MAX_SESSIONS = 10_000
 class Gateway:
     def __init__(self, core: Core) -> None:
         self.routes = [Route(path, self, methods=["GET", "POST", "DELETE"]) for path in PATHS]
-        self._listeners = Listeners(core.catalog)
+        self._listeners = Listeners(core)
         self._replies: set[Reply] = set()
-        # Without security settings, since Guard has checked Host and Origin.
+        # Without security settings, since SecurityMiddleware has checked Host and Origin.
         self._transport = StreamableHTTPSessionManager(
-            GatewayServer(core.catalog.gateway_version, self._listeners),
+            GatewayServer(core.gateway_version, self._listeners),
             session_idle_timeout=SESSION_IDLE_SECONDS,
             max_sessions=MAX_SESSIONS,
             max_request_body_size=MAX_BODY_BYTES,
@@ -52,14 +53,14 @@ class Gateway:
 
     async def __call__(self, http: asgi.Scope, receive: asgi.Receive, send: asgi.Send) -> None:
         request = Request(http)
-        visit = await begin_visit(request)
+        ctx = await begin_request(request)
         scope = Scope(request.path_params.get("id", ""), request.path_params.get("slug", ""))
-        offer = Offer(visit.shelf, scope)
+        scoped = ScopedCatalog(ctx.catalog, scope)
         if str(scope):
-            await run_sync(offer.check_exists)
+            await run_sync(scoped.check_exists)
         reply = Reply(send, is_listener=request.method != "POST")
-        request.state.exchange = Exchange(visit, offer, reply)
-        http["user"] = session_owner(visit.caller.person, scope.path)
+        request.state.exchange = Exchange(ctx, scoped, reply)
+        http["user"] = session_owner(ctx.caller.person, scope.path)
         self._replies.add(reply)
         try:
             with reply.lifetime:
@@ -69,7 +70,7 @@ class Gateway:
             self._replies.remove(reply)
 
     async def _end_streams_on_exit(self) -> None:
-        """Uvicorn waits for open responses before it ends the lifespan, so that is too late."""
+        """Uvicorn waits for open streams before it runs shutdown code, so watch for its signal."""
         while True:
             await asyncio.sleep(0.1)
             if AppStatus.should_exit:  # set on SIGINT and SIGTERM

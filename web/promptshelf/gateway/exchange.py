@@ -9,11 +9,11 @@ from mcp.shared.exceptions import MCPError
 from mcp_types import INTERNAL_ERROR, INVALID_PARAMS
 from pydantic import ValidationError
 
-from promptshelf.catalog.offer import Offer
+from promptshelf.discovery.scope import ScopedCatalog
 from promptshelf.errors import Gone, Invalid, NotFound, TooLarge, TooOften
-from promptshelf.failures import EXPECTED, explain
-from promptshelf.gateway.reply import Reply
-from promptshelf.visit import Visit
+from promptshelf.gateway.http_response import Reply
+from promptshelf.serving.context import RequestContext
+from promptshelf.serving.error_responses import EXPECTED, error_response
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ CALLERS_MISTAKES = (NotFound, Gone, Invalid, TooLarge)
 
 @dataclass(frozen=True)
 class Exchange:
-    visit: Visit
-    offer: Offer
+    ctx: RequestContext
+    scoped: ScopedCatalog
     reply: Reply
 
 
@@ -41,7 +41,7 @@ async def explain_failures(ctx: Context, call_next: CallNext) -> HandlerResult:
     except (MCPError, ValidationError):
         raise
     except Exception as error:
-        failure = explain(error)
+        failure = error_response(error)
         if not isinstance(error, EXPECTED):
             log.exception("The gateway failed to answer %s", ctx.method)
         if isinstance(error, TooOften):

@@ -4,9 +4,9 @@ from mcp.server.caching import CacheHint
 from mcp_types import NotificationParams
 
 from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME
-from promptshelf.gateway import listing, prompts, tools
+from promptshelf.gateway import get_prompt, list_prompts, tools
 from promptshelf.gateway.exchange import explain_failures
-from promptshelf.gateway.listeners import Listeners
+from promptshelf.gateway.list_changed import Listeners
 from promptshelf.sdk.legacy_clients import AnnouncingServer
 from promptshelf.sdk.verbatim_results import add_verbatim_fields
 
@@ -28,9 +28,9 @@ class GatewayServer(AnnouncingServer):
                 "prompts/list": CacheHint(ttl_ms=0, scope="private"),
                 "tools/list": CacheHint(ttl_ms=3_600_000, scope="private"),
             },
-            on_list_prompts=listing.list_prompts,
-            on_get_prompt=prompts.get_prompt,
-            on_completion=prompts.complete,
+            on_list_prompts=list_prompts.list_prompts,
+            on_get_prompt=get_prompt.get_prompt,
+            on_completion=get_prompt.complete,
             on_list_tools=tools.list_tools,
             on_call_tool=tools.call_tool,
             on_subscriptions_listen=listeners.serve_subscription,

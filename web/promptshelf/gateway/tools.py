@@ -19,7 +19,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.errors import NotFound
-from promptshelf.gateway import content, listing, prompts
+from promptshelf.gateway import get_prompt, list_prompts, message_content
 from promptshelf.gateway.exchange import CALLERS_MISTAKES, Context, Exchange, exchange_of
 from promptshelf.jsontypes import Json
 from promptshelf.sdk.verbatim_results import send_verbatim
@@ -27,7 +27,7 @@ from promptshelf.sdk.verbatim_results import send_verbatim
 _DESCRIPTION_LENGTH = 500
 
 
-def _spelled(value: object) -> object:
+def _as_text(value: object) -> object:
     """Models write numbers and booleans bare, whatever the schema says."""
     return json.dumps(value) if isinstance(value, int | float) else value
 
@@ -39,7 +39,7 @@ class SearchPrompts(BaseModel):
 
 class GetPrompt(BaseModel):
     name: str = Field(description="The prompt's name, as search_prompts gives it.")
-    arguments: dict[str, Annotated[str, BeforeValidator(_spelled)]] = Field(
+    arguments: dict[str, Annotated[str, BeforeValidator(_as_text)]] = Field(
         {}, description="A value for each required argument, and for any optional one."
     )
 
@@ -84,19 +84,19 @@ async def call_tool(
 
 
 async def _get(context: Context, asked: GetPrompt) -> CallToolResult | InputRequiredResult:
-    outcome = await prompts.render(context, asked.name, asked.arguments)
+    outcome = await get_prompt.render(context, asked.name, asked.arguments)
     if isinstance(outcome, InputRequiredResult):
         return outcome
-    send_verbatim(content=content.as_tool_content(outcome.messages))
+    send_verbatim(content=message_content.as_tool_content(outcome.messages))
     return CallToolResult(content=[])
 
 
 def _search(exchange: Exchange, asked: SearchPrompts) -> CallToolResult:
-    _, entries = exchange.offer.search(asked.query, asked.limit)
+    _, entries = exchange.scoped.search(asked.query, asked.limit)
     matches = [
         _match(exchange, entry)
         for entry in entries
-        if not listing.has_come_back(exchange, entry.prompt.descriptor)
+        if not list_prompts.has_come_back(exchange, entry.descriptor)
     ]
     found = {"prompts": matches}
     text = json.dumps(found, ensure_ascii=False)
@@ -105,10 +105,10 @@ def _search(exchange: Exchange, asked: SearchPrompts) -> CallToolResult:
 
 def _match(exchange: Exchange, entry: Entry) -> Json:
     return {
-        "name": exchange.offer.name_of(entry.prompt.gateway_name, entry.prompt.descriptor),
+        "name": exchange.scoped.name_of(entry),
         "title": entry.title,
         "description": (entry.description or "")[:_DESCRIPTION_LENGTH],
-        "arguments": entry.prompt.descriptor["arguments"],
+        "arguments": [argument.json for argument in entry.arguments],
         "server": entry.server.name,
-        "url": exchange.visit.base_url + entry.url,
+        "url": exchange.ctx.base_url + entry.url,
     }

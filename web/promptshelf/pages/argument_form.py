@@ -8,9 +8,9 @@ from urllib.parse import quote
 from fastapi import Depends, Request
 from starlette.datastructures import FormData
 
-from promptshelf.access.guard import MAX_BODY_BYTES
-from promptshelf.catalog.descriptor import Argument
 from promptshelf.catalog.entry import Entry
+from promptshelf.descriptor import Argument
+from promptshelf.serving.middleware import MAX_BODY_BYTES
 
 
 def field_name(argument: Argument, prefix: str = "arg") -> str:

@@ -6,11 +6,13 @@ from urllib.parse import parse_qs, urlencode
 
 from fastapi import APIRouter, Response
 
-from promptshelf.catalog import browse, collections
-from promptshelf.catalog.browse import Filters
 from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.server import Server
 from promptshelf.clients.slash_command import Command, Target
-from promptshelf.pages.rendering import (
+from promptshelf.curation import collections
+from promptshelf.discovery import browse
+from promptshelf.discovery.browse import Filters
+from promptshelf.pages.templating import (
     PageNumber,
     chosen_client,
     prefers_gateway,
@@ -18,8 +20,8 @@ from promptshelf.pages.rendering import (
     wants_fragment,
 )
 from promptshelf.search import Sort
-from promptshelf.store.tables import Server, Status
-from promptshelf.visit import Viewer, Visit
+from promptshelf.serving.context import RequestContext, Viewer
+from promptshelf.store.enums import Status
 
 router = APIRouter()
 
@@ -44,7 +46,7 @@ _DEFAULTS = {("sort", "best"), ("page", 1)}
 
 @router.get("/")
 def catalog_page(
-    visit: Viewer,
+    ctx: Viewer,
     q: str = "",
     server: str = "",
     tag: str = "",
@@ -56,14 +58,14 @@ def catalog_page(
 ) -> Response:
     known_sort = cast(Sort, sort if sort in get_args(Sort) else "best")
     filters = Filters(q, server, tag, starred, collection, known_sort)
-    return show_catalog(visit, filters, page, every_facet=more)
+    return show_catalog(ctx, filters, page, every_facet=more)
 
 
 def show_catalog(
-    visit: Visit, filters: Filters, number: int = 1, *, every_facet: bool = False
+    ctx: RequestContext, filters: Filters, number: int = 1, *, every_facet: bool = False
 ) -> Response:
-    shelf, request, links = visit.shelf, visit.request, Links(filters)
-    page = browse.page(shelf, filters, number)
+    catalog, request, links = ctx.catalog, ctx.request, Links(filters)
+    page = browse.page(catalog, filters, number)
     client, via_gateway = chosen_client(request), prefers_gateway(request)
 
     def command_of(entry: Entry) -> Command | None:
@@ -76,31 +78,31 @@ def show_catalog(
         "links": links,
         "client": client,
         "command_of": command_of,
-        "servers": _server_facets(visit, page, filters),
+        "servers": _server_facets(ctx, page, filters),
         "facets_shown": FACETS_SHOWN,
         "facet_limit": None if every_facet else FACETS_SHOWN,
-        "catalog_size": sum(shelf.servers[id].prompt_count for id in shelf.searchable),
-        "connecting": sum(each.status == Status.CONNECTING for each in shelf.servers.values()),
+        "catalog_size": sum(catalog.servers[id].prompt_count for id in catalog.searchable),
+        "connecting": sum(each.status == Status.CONNECTING for each in catalog.servers.values()),
     }
     if wants_fragment(request):
-        response = render(visit, "catalog/_update.html", **context)
-        _remember_in_history(visit, response, links.to())
+        response = render(ctx, "catalog/_update.html", **context)
+        _remember_in_history(ctx, response, links.to())
         return response
-    collection = collections.find(shelf, filters.collection) if filters.collection else None
-    is_starter = visit.core.catalog.sources.is_starter and visit.caller.is_admin
-    found = (
-        visit.core.catalog.sources.unused_configs if is_starter and visit.core.gate.is_local else []
-    )
+    collection = collections.find(catalog, filters.collection) if filters.collection else None
+    is_starter = ctx.core.sources.is_starter and ctx.caller.is_admin
+    found = ctx.core.sources.unused_configs if is_starter and ctx.core.auth.is_local else []
     context |= {"collection": collection, "is_starter": is_starter, "found_configs": found}
-    return render(visit, "catalog/page.html", **context)
+    return render(ctx, "catalog/page.html", **context)
 
 
-def _server_facets(visit: Visit, page: browse.Page, filters: Filters) -> list[tuple[Server, int]]:
+def _server_facets(
+    ctx: RequestContext, page: browse.Page, filters: Filters
+) -> list[tuple[Server, int]]:
     """The chosen server first, so that it is never cut off, then those with the most matches."""
     counts = page.results.server_counts
     facets = [
         (server, counts.get(id, 0))
-        for id, server in visit.shelf.servers.items()
+        for id, server in ctx.catalog.servers.items()
         if id in counts or server.name == filters.server
     ]
     facets.sort(key=lambda facet: (-facet[1], facet[0].name))
@@ -110,9 +112,9 @@ def _server_facets(visit: Visit, page: browse.Page, filters: Filters) -> list[tu
     return chosen + shown + [facet for facet in rest if facet[0].name != filters.server]
 
 
-def _remember_in_history(visit: Visit, response: Response, url: str) -> None:
+def _remember_in_history(ctx: RequestContext, response: Response, url: str) -> None:
     """A search is one step of Back, however many keys it took."""
-    headers = visit.request.headers
+    headers = ctx.request.headers
     before = _parameters(headers.get("HX-Current-URL", ""))
     if headers.get("HX-Source") == "form#search" and before != _parameters(url):
         response.headers["HX-Replace-Url" if "q" in before else "HX-Push-Url"] = url

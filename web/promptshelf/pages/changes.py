@@ -5,25 +5,25 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Response
 
-from promptshelf.catalog import history
-from promptshelf.pages.rendering import PageNumber, render
+from promptshelf.pages.templating import PageNumber, render
+from promptshelf.serving.context import Viewer
 from promptshelf.store.columns import now
-from promptshelf.visit import Viewer
+from promptshelf.versions import feed
 
 router = APIRouter()
 
 PAGE_SIZE = 50
 
-Which = Annotated[history.NewsFilter, Depends()]
+Which = Annotated[feed.FeedFilter, Depends()]
 
 
 @router.get("/changes")
-def changes_page(visit: Viewer, which: Which, page: PageNumber = 1) -> Response:
-    total, news = history.news(visit.shelf, which, PAGE_SIZE, (page - 1) * PAGE_SIZE)
+def changes_page(ctx: Viewer, which: Which, page: PageNumber = 1) -> Response:
+    total, items = feed.recent(ctx.catalog, which, PAGE_SIZE, (page - 1) * PAGE_SIZE)
     return render(
-        visit,
+        ctx,
         "changes/page.html",
-        news=news,
+        items=items,
         which=which,
         query=_query(which),
         page=page,
@@ -32,13 +32,13 @@ def changes_page(visit: Viewer, which: Which, page: PageNumber = 1) -> Response:
 
 
 @router.get("/changes.atom")
-def changes_feed(visit: Viewer, which: Which) -> Response:
-    _, news = history.news(visit.shelf, which, PAGE_SIZE)
-    updated = news[0].version.created_at if news else now()
-    response = render(visit, "changes/feed.xml", news=news, updated=updated, query=_query(which))
+def changes_feed(ctx: Viewer, which: Which) -> Response:
+    _, items = feed.recent(ctx.catalog, which, PAGE_SIZE)
+    updated = items[0].version.created_at if items else now()
+    response = render(ctx, "changes/feed.xml", items=items, updated=updated, query=_query(which))
     response.headers["Content-Type"] = "application/atom+xml; charset=utf-8"
     return response
 
 
-def _query(which: history.NewsFilter) -> str:
+def _query(which: feed.FeedFilter) -> str:
     return urlencode({key: 1 if on is True else on for key, on in vars(which).items() if on})

@@ -2,37 +2,37 @@
 
 from fastapi import APIRouter, Response
 
-from promptshelf.catalog import collections
-from promptshelf.catalog.browse import Filters
+from promptshelf.curation import collections
+from promptshelf.discovery.browse import Filters
 from promptshelf.pages.catalog import show_catalog
-from promptshelf.pages.rendering import Text, redirect, render
-from promptshelf.visit import Editor, Viewer
+from promptshelf.pages.templating import Text, redirect, render
+from promptshelf.serving.context import Editor, Viewer
 
 router = APIRouter(prefix="/collections")
 
 
 @router.get("")
-def collections_page(visit: Viewer) -> Response:
-    return render(visit, "collections/page.html", collections=collections.listed(visit.shelf))
+def collections_page(ctx: Viewer) -> Response:
+    return render(ctx, "collections/page.html", collections=collections.listed(ctx.catalog))
 
 
 @router.post("")
-def create_collection(visit: Editor, name: Text = "", description: Text = "") -> Response:
-    return redirect(f"/collections/{collections.create(visit.shelf, name, description).slug}")
+def create_collection(ctx: Editor, name: Text = "", description: Text = "") -> Response:
+    return redirect(f"/collections/{collections.create(ctx.catalog, name, description).slug}")
 
 
 @router.get("/{slug}")
-def collection_page(visit: Viewer, slug: str) -> Response:
-    return show_catalog(visit, Filters(collection=slug))
+def collection_page(ctx: Viewer, slug: str) -> Response:
+    return show_catalog(ctx, Filters(collection=slug))
 
 
 @router.post("/{slug}")
-def edit_collection(visit: Editor, slug: str, name: Text = "", description: Text = "") -> Response:
-    collections.edit(visit.shelf, slug, name, description)
+def edit_collection(ctx: Editor, slug: str, name: Text = "", description: Text = "") -> Response:
+    collections.edit(ctx.catalog, slug, name, description)
     return redirect(f"/collections/{slug}")
 
 
 @router.post("/{slug}/delete")
-def delete_collection(visit: Editor, slug: str) -> Response:
-    collections.remove(visit.shelf, slug)
+def delete_collection(ctx: Editor, slug: str) -> Response:
+    collections.remove(ctx.catalog, slug)
     return redirect("/collections")

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from promptshelf.catalog import collections, curation
 from promptshelf.catalog.entry import Entry
+from promptshelf.curation import collections, examples, stars
+from promptshelf.curation.tags import set_added_tags
 from promptshelf.pages.argument_form import Submitted
-from promptshelf.pages.rendering import Text, redirect, render, wants_fragment
-from promptshelf.playground.playground import check_sizes
-from promptshelf.visit import Editor, Viewer, Visit
+from promptshelf.pages.templating import Text, redirect, render, wants_fragment
+from promptshelf.playground.renderer import check_sizes
+from promptshelf.serving.context import Editor, RequestContext, Viewer
 
 router = APIRouter(prefix="/prompts/{id}")
 
@@ -17,64 +18,64 @@ Switch = Annotated[bool, Form()]
 
 
 @router.post("/star")
-def set_star(visit: Viewer, id: str, starred: Switch = False) -> Response:
-    entry = visit.shelf.entry(id)
-    curation.set_star(visit.shelf, entry, starred)
-    if wants_fragment(visit.request):
-        return render(visit, "prompt/_star.html", entry=entry, is_starred=starred)
+def set_star(ctx: Viewer, id: str, starred: Switch = False) -> Response:
+    entry = ctx.catalog.entry(id)
+    stars.set_star(ctx.catalog, entry, starred)
+    if wants_fragment(ctx.request):
+        return render(ctx, "prompt/_star.html", entry=entry, is_starred=starred)
     return redirect(entry.url)
 
 
 @router.post("/tags")
-def set_tags(visit: Editor, id: str, tags: Text = "") -> Response:
-    curation.set_tags(visit.shelf, visit.shelf.entry(id), tags.split(","))
-    return _show_labels(visit, visit.shelf.entry(id))
+def set_tags(ctx: Editor, id: str, tags: Text = "") -> Response:
+    set_added_tags(ctx.catalog, ctx.catalog.entry(id), tags.split(","))
+    return _show_labels(ctx, ctx.catalog.entry(id))
 
 
 @router.post("/collections")
 def set_membership(
-    visit: Editor, id: str, slug: Text = "", name: Text = "", leave: Switch = False
+    ctx: Editor, id: str, slug: Text = "", name: Text = "", leave: Switch = False
 ) -> Response:
     """Joins or leaves the collection `slug`, or joins a new one called `name`."""
-    entry = visit.shelf.entry(id)
-    slug = slug or collections.create(visit.shelf, name).slug
-    collections.set_member(visit.shelf, slug, entry, not leave)
-    return _show_labels(visit, entry)
+    entry = ctx.catalog.entry(id)
+    slug = slug or collections.create(ctx.catalog, name).slug
+    collections.set_member(ctx.catalog, slug, entry, not leave)
+    return _show_labels(ctx, entry)
 
 
 @router.post("/examples")
-def save_example(visit: Editor, id: str, form: Submitted) -> Response:
-    entry = visit.shelf.entry(id)
+def save_example(ctx: Editor, id: str, form: Submitted) -> Response:
+    entry = ctx.catalog.entry(id)
     arguments = form.arguments(entry)
     check_sizes(arguments)
-    example_id = curation.save_example(visit.shelf, entry, form.text("example-name"), arguments)
-    return _show_examples(visit, entry, f"{entry.url}?example={example_id}")
+    example_id = examples.save(ctx.catalog, entry, form.text("example-name"), arguments)
+    return _show_examples(ctx, entry, f"{entry.url}?example={example_id}")
 
 
 @router.post("/examples/{example_id}/delete")
-def delete_example(visit: Editor, id: str, example_id: str) -> Response:
-    entry = visit.shelf.entry(id)
-    curation.delete_example(visit.shelf, entry, example_id)
-    response = _show_examples(visit, entry, entry.url)
-    if example_id in visit.request.headers.get("HX-Current-URL", ""):
+def delete_example(ctx: Editor, id: str, example_id: str) -> Response:
+    entry = ctx.catalog.entry(id)
+    examples.remove(ctx.catalog, entry, example_id)
+    response = _show_examples(ctx, entry, entry.url)
+    if example_id in ctx.request.headers.get("HX-Current-URL", ""):
         response.headers["HX-Replace-Url"] = entry.url  # or a reload would ask for it
     return response
 
 
-def _show_labels(visit: Visit, entry: Entry) -> Response:
-    if not wants_fragment(visit.request):
+def _show_labels(ctx: RequestContext, entry: Entry) -> Response:
+    if not wants_fragment(ctx.request):
         return redirect(entry.url)
     return render(
-        visit,
+        ctx,
         "playground/_labels.html",
         entry=entry,
-        collections=collections.listed(visit.shelf),
-        member_of=collections.slugs_holding(visit.shelf, entry),
+        collections=collections.listed(ctx.catalog),
+        member_of=collections.slugs_holding(ctx.catalog, entry),
     )
 
 
-def _show_examples(visit: Visit, entry: Entry, page_url: str) -> Response:
-    if not wants_fragment(visit.request):
+def _show_examples(ctx: RequestContext, entry: Entry, page_url: str) -> Response:
+    if not wants_fragment(ctx.request):
         return redirect(page_url)
-    examples = curation.examples(visit.shelf, entry)
-    return render(visit, "playground/_examples.html", entry=entry, examples=examples)
+    saved = examples.of_prompt(ctx.catalog, entry)
+    return render(ctx, "playground/_examples.html", entry=entry, examples=saved)

@@ -9,10 +9,10 @@ from typing import Any
 
 import filetype
 
-from promptshelf.catalog.messages import text_of
 from promptshelf.jsontypes import Json
 from promptshelf.pages.markdown import to_html
-from promptshelf.playground.playground import Result
+from promptshelf.playground.renderer import Result
+from promptshelf.upstream.message_text import text_of
 
 MARKDOWN_LENGTH = 50_000
 _LONG_TEXT = 8_000

@@ -4,34 +4,36 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from promptshelf.catalog import curation, diff, history
 from promptshelf.catalog.entry import Entry
-from promptshelf.pages.rendering import render
-from promptshelf.visit import Viewer, Visit
+from promptshelf.curation import stars
+from promptshelf.pages.templating import render
+from promptshelf.serving.context import RequestContext, Viewer
+from promptshelf.versions import history
+from promptshelf.versions.version_diff import diff_versions
 
 router = APIRouter(prefix="/prompts/{id}")
 
 
-def render_tab(visit: Visit, entry: Entry, template: str, **context: Any) -> Response:
-    is_starred = entry.id in curation.starred_ids(visit.shelf)
-    return render(visit, template, entry=entry, is_starred=is_starred, **context)
+def render_tab(ctx: RequestContext, entry: Entry, template: str, **context: Any) -> Response:
+    is_starred = entry.id in stars.starred_ids(ctx.catalog)
+    return render(ctx, template, entry=entry, is_starred=is_starred, **context)
 
 
 @router.get("/descriptor")
-def descriptor_page(visit: Viewer, id: str) -> Response:
-    return render_tab(visit, visit.shelf.entry(id), "prompt/descriptor.html")
+def descriptor_page(ctx: Viewer, id: str) -> Response:
+    return render_tab(ctx, ctx.catalog.entry(id), "prompt/descriptor.html")
 
 
 @router.get("/compare/{other_id}")
-def comparison_page(visit: Viewer, id: str, other_id: str) -> Response:
-    shelf = visit.shelf
-    entry, other = shelf.entry(id), shelf.entry(other_id)
-    own, theirs = (history.version(shelf, each, each.prompt.version) for each in (entry, other))
+def comparison_page(ctx: Viewer, id: str, other_id: str) -> Response:
+    catalog = ctx.catalog
+    entry, other = catalog.entry(id), catalog.entry(other_id)
+    own, theirs = (history.version(catalog, each, each.version) for each in (entry, other))
     return render_tab(
-        visit,
+        ctx,
         entry,
         "prompt/compare.html",
         other=other,
-        difference=diff.diff_versions(own, theirs),
-        uses=visit.core.catalog.usage.recent_uses,
+        difference=diff_versions(own, theirs),
+        uses=ctx.core.usage.recent_uses,
     )

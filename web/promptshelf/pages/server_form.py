@@ -5,19 +5,18 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
-from promptshelf.catalog import server_editing
-from promptshelf.catalog.server_draft import Draft
+from promptshelf.catalog.server import Server
 from promptshelf.errors import Invalid, Refusal
-from promptshelf.pages.rendering import redirect, render
+from promptshelf.pages.templating import redirect, render
+from promptshelf.servers.draft import ServerDraft
+from promptshelf.serving.context import Admin, RequestContext
 from promptshelf.sources.spec import OAuthClient
-from promptshelf.store.tables import Server
 from promptshelf.upstream.errors import NeedsAuth, UpstreamError
-from promptshelf.visit import Admin, Visit
 
 router = APIRouter()
 
 
-class Typed(BaseModel):
+class ServerForm(BaseModel):
     name: str = ""
     url: str = ""
     headers: str = ""
@@ -29,7 +28,7 @@ class Typed(BaseModel):
     action: Literal["save", "test"] = "save"
 
     @classmethod
-    def of(cls, draft: Draft) -> "Typed":
+    def of(cls, draft: ServerDraft) -> "ServerForm":
         client = vars(draft.oauth) if draft.oauth else {}
         return cls(
             url=draft.url,
@@ -43,9 +42,9 @@ class Typed(BaseModel):
         written = self.client_id + self.client_secret + self.scope
         return bool(written.strip()) or self.grant == "client_credentials"
 
-    def draft(self, server: Server | None) -> Draft:
+    def draft(self, server: Server | None) -> ServerDraft:
         client = OAuthClient(self.client_id, self.client_secret, self.scope, self.grant)
-        return Draft(
+        return ServerDraft(
             server.name if server else self.name,
             self.url,
             _read_headers(self.headers),
@@ -55,58 +54,57 @@ class Typed(BaseModel):
 
 
 @router.get("/new")
-def new_server_page(visit: Admin) -> Response:
-    return _form(visit, None, Typed())
+def new_server_page(ctx: Admin) -> Response:
+    return _form(ctx, None, ServerForm())
 
 
 @router.post("/new")
-async def add_server(visit: Admin, typed: Annotated[Typed, Form()]) -> Response:
-    return await _submit(visit, None, typed)
+async def add_server(ctx: Admin, typed: Annotated[ServerForm, Form()]) -> Response:
+    return await _submit(ctx, None, typed)
 
 
 @router.get("/{id}/edit")
-async def edit_server_page(visit: Admin, id: str) -> Response:
-    server = visit.shelf.server(id)
-    draft = await server_editing.masked_draft(visit.core.catalog, server)
-    return _form(visit, server, Typed.of(draft))
+async def edit_server_page(ctx: Admin, id: str) -> Response:
+    server = ctx.catalog.server(id)
+    draft = await ctx.core.server_editor.masked_draft(server)
+    return _form(ctx, server, ServerForm.of(draft))
 
 
 @router.post("/{id}/edit")
-async def edit_server(visit: Admin, id: str, typed: Annotated[Typed, Form()]) -> Response:
-    return await _submit(visit, visit.shelf.server(id), typed)
+async def edit_server(ctx: Admin, id: str, typed: Annotated[ServerForm, Form()]) -> Response:
+    return await _submit(ctx, ctx.catalog.server(id), typed)
 
 
 @router.post("/{id}/remove")
-async def remove_server(visit: Admin, id: str) -> Response:
-    await server_editing.remove(visit.core.catalog, visit.shelf.server(id))
+async def remove_server(ctx: Admin, id: str) -> Response:
+    await ctx.core.server_editor.remove(ctx.catalog.server(id))
     return redirect("/servers")
 
 
-async def _submit(visit: Visit, server: Server | None, typed: Typed) -> Response:
-    catalog = visit.core.catalog
+async def _submit(ctx: RequestContext, server: Server | None, typed: ServerForm) -> Response:
     try:
         draft = typed.draft(server)
         if typed.action == "test":
-            timeout = visit.core.settings.timeout
-            listing = await server_editing.try_out(catalog, server, draft, timeout)
-            return _form(visit, server, typed, listing=listing)
+            timeout = ctx.core.settings.timeout
+            listing = await ctx.core.server_editor.try_out(server, draft, timeout)
+            return _form(ctx, server, typed, listing=listing)
         if server:
-            await server_editing.edit(catalog, server, draft)
+            await ctx.core.server_editor.edit(server, draft)
         else:
-            await server_editing.add(catalog, draft)
+            await ctx.core.server_editor.add(draft)
     except NeedsAuth:
-        return _form(visit, server, typed, needs_auth=True)
+        return _form(ctx, server, typed, needs_auth=True)
     except UpstreamError as error:
-        return _form(visit, server, typed, problem=error)
+        return _form(ctx, server, typed, problem=error)
     except Refusal as refusal:
-        return _form(visit, server, typed, refusal.status, problem=refusal)
+        return _form(ctx, server, typed, refusal.status, problem=refusal)
     return redirect("/servers")  # which follows it as it connects
 
 
 def _form(
-    visit: Visit, server: Server | None, typed: Typed, status: int = 200, **outcome: Any
+    ctx: RequestContext, server: Server | None, typed: ServerForm, status: int = 200, **outcome: Any
 ) -> Response:
-    response = render(visit, "servers/form.html", server=server, typed=typed, outcome=outcome)
+    response = render(ctx, "servers/form.html", server=server, typed=typed, outcome=outcome)
     response.status_code = status
     response.headers["Cache-Control"] = "no-store"  # it may hold secrets that were just typed
     return response

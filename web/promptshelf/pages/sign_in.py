@@ -8,12 +8,13 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from promptshelf.access import tokens
+from promptshelf.access.authentication import SIGN_IN_COOKIE
 from promptshelf.access.caller import Caller
-from promptshelf.access.gate import SIGN_IN_COOKIE
 from promptshelf.errors import NotFound, Refusal, Unidentified
-from promptshelf.failures import explain
-from promptshelf.pages.rendering import redirect, sign_in_page
-from promptshelf.visit import begin_visit, core_of
+from promptshelf.pages.templating import redirect, sign_in_page
+from promptshelf.serving.context import begin_request
+from promptshelf.serving.core import core_of
+from promptshelf.serving.error_responses import error_response
 
 if TYPE_CHECKING:
     from promptshelf.access.openid import Provider
@@ -29,7 +30,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[^\0-\x1f]{0,1000}")
 @router.get("/sign-in")
 async def show_sign_in(request: Request, destination: Destination = "/") -> Response:
     with suppress(Unidentified):
-        await begin_visit(request)
+        await begin_request(request)
     return sign_in_page(request, _on_this_site(destination))
 
 
@@ -37,10 +38,10 @@ async def show_sign_in(request: Request, destination: Destination = "/") -> Resp
 async def sign_in_with_token(
     request: Request, token: Annotated[str, Form()] = "", destination: Destination = "/"
 ) -> Response:
-    gate = core_of(request).gate
+    auth = core_of(request).auth
     try:
-        gate.count_sign_in(request)
-        return await _admit(request, await gate.holder_of(token), destination)
+        auth.count_sign_in(request)
+        return await _admit(request, await auth.holder_of(token), destination)
     except Refusal as refusal:
         return _ask_again(request, destination, refusal)
 
@@ -50,7 +51,7 @@ async def leave_for_provider(request: Request, destination: Destination = "/") -
     core, provider = core_of(request), _provider(request)
     request.session["destination"] = _on_this_site(destination)
     try:
-        core.gate.count_sign_in(request)
+        core.auth.count_sign_in(request)
         return await provider.send_to(request, f"{core.base_url(request)}/sign-in/callback")
     except Refusal as refusal:
         return _ask_again(request, destination, refusal)
@@ -60,7 +61,7 @@ async def leave_for_provider(request: Request, destination: Destination = "/") -
 async def return_from_provider(request: Request) -> Response:
     provider, destination = _provider(request), request.session.pop("destination", "/")
     try:
-        core_of(request).gate.count_sign_in(request)
+        core_of(request).auth.count_sign_in(request)
         return await _admit(request, await provider.receive_from(request), destination)
     except Refusal as refusal:
         return _ask_again(request, destination, refusal)
@@ -68,7 +69,7 @@ async def return_from_provider(request: Request) -> Response:
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    tokens.sign_out(core_of(request).catalog.db, request.cookies.get(SIGN_IN_COOKIE, ""))
+    tokens.sign_out(core_of(request).db, request.cookies.get(SIGN_IN_COOKIE, ""))
     response = redirect("/sign-in")
     response.delete_cookie(SIGN_IN_COOKIE)
     return response
@@ -79,7 +80,7 @@ async def _admit(request: Request, caller: Caller, destination: str) -> Response
     response = redirect(_on_this_site(destination))
     response.set_cookie(
         SIGN_IN_COOKIE,
-        await run_sync(tokens.sign_in, core.catalog.db, caller),
+        await run_sync(tokens.sign_in, core.db, caller),
         max_age=int(tokens.SIGN_IN_LASTS.total_seconds()),
         secure=core.settings.is_behind_https,
         httponly=True,
@@ -89,12 +90,12 @@ async def _admit(request: Request, caller: Caller, destination: str) -> Response
 
 
 def _ask_again(request: Request, destination: str, refusal: Refusal) -> Response:
-    failure = explain(refusal)
+    failure = error_response(refusal)
     return failure.applied_to(sign_in_page(request, _on_this_site(destination), failure.message))
 
 
 def _provider(request: Request) -> "Provider":
-    if provider := core_of(request).gate.provider:
+    if provider := core_of(request).auth.provider:
         return provider
     raise NotFound("No OpenID provider is set up here.")
 

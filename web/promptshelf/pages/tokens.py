@@ -7,9 +7,9 @@ from fastapi import APIRouter, Form, Response
 
 from promptshelf.access import tokens
 from promptshelf.access.caller import Role
-from promptshelf.pages.rendering import Text, redirect, render, wants_fragment
+from promptshelf.pages.templating import Text, redirect, render, wants_fragment
+from promptshelf.serving.context import Admin, RequestContext, Viewer
 from promptshelf.settings import MAX_TOKEN_DAYS
-from promptshelf.visit import Admin, Viewer, Visit
 
 router = APIRouter()
 
@@ -17,58 +17,58 @@ ChosenRole = Annotated[Role, Form()]
 
 
 @router.get("/account")
-def account_page(visit: Viewer) -> Response:
-    return _own_tokens(visit)
+def account_page(ctx: Viewer) -> Response:
+    return _own_tokens(ctx)
 
 
 @router.post("/account/tokens")
-def create_own_token(visit: Viewer, name: Text = "", role: ChosenRole = Role.VIEWER) -> Response:
-    lasts = timedelta(visit.core.settings.token_days)
-    secret = tokens.create_own_token(visit.shelf.db, visit.caller, name, role, lasts)
-    if wants_fragment(visit.request):
-        return _unstored(render(visit, "account/_secret.html", secret=secret))
-    return _unstored(_own_tokens(visit, secret))
+def create_own_token(ctx: Viewer, name: Text = "", role: ChosenRole = Role.VIEWER) -> Response:
+    lasts = timedelta(ctx.core.settings.token_days)
+    secret = tokens.create_own_token(ctx.core.db, ctx.caller, name, role, lasts)
+    if wants_fragment(ctx.request):
+        return _unstored(render(ctx, "account/_secret.html", secret=secret))
+    return _unstored(_own_tokens(ctx, secret))
 
 
 @router.post("/account/tokens/{token_id}/revoke")
-def revoke_own_token(visit: Viewer, token_id: str) -> Response:
-    tokens.revoke(visit.shelf.db, token_id, visit.caller.person)
+def revoke_own_token(ctx: Viewer, token_id: str) -> Response:
+    tokens.revoke(ctx.core.db, token_id, ctx.caller.person)
     return redirect("/account")
 
 
 @router.get("/tokens")
-def tokens_page(visit: Admin) -> Response:
-    return _all_tokens(visit)
+def tokens_page(ctx: Admin) -> Response:
+    return _all_tokens(ctx)
 
 
 @router.post("/tokens")
 def create_token(
-    visit: Admin,
+    ctx: Admin,
     name: Text = "",
     role: ChosenRole = Role.VIEWER,
     groups: Text = "",
     days: Annotated[int | None, Form(ge=1, le=MAX_TOKEN_DAYS)] = None,
 ) -> Response:
     lasts = timedelta(days) if days else None
-    secret = tokens.create_token(visit.shelf.db, name, role, groups.split(","), lasts)
-    return _unstored(_all_tokens(visit, secret))
+    secret = tokens.create_token(ctx.core.db, name, role, groups.split(","), lasts)
+    return _unstored(_all_tokens(ctx, secret))
 
 
 @router.post("/tokens/{token_id}/revoke")
-def revoke_token(visit: Admin, token_id: str) -> Response:
-    tokens.revoke(visit.shelf.db, token_id)
+def revoke_token(ctx: Admin, token_id: str) -> Response:
+    tokens.revoke(ctx.core.db, token_id)
     return redirect("/tokens")
 
 
-def _own_tokens(visit: Visit, secret: str = "") -> Response:
-    own = tokens.api_tokens(visit.shelf.db, visit.caller.person)
-    return render(visit, "account/page.html", tokens=own, secret=secret)
+def _own_tokens(ctx: RequestContext, secret: str = "") -> Response:
+    own = tokens.api_tokens(ctx.core.db, ctx.caller.person)
+    return render(ctx, "account/page.html", tokens=own, secret=secret)
 
 
-def _all_tokens(visit: Visit, secret: str = "") -> Response:
-    everyones = tokens.api_tokens(visit.shelf.db)
+def _all_tokens(ctx: RequestContext, secret: str = "") -> Response:
+    everyones = tokens.api_tokens(ctx.core.db)
     context = {"tokens": everyones, "secret": secret, "max_days": MAX_TOKEN_DAYS}
-    return render(visit, "account/tokens.html", **context)
+    return render(ctx, "account/tokens.html", **context)
 
 
 def _unstored(response: Response) -> Response:

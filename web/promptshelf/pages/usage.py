@@ -6,10 +6,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from promptshelf.catalog import history, usage_report
 from promptshelf.pages.prompt import render_tab
-from promptshelf.pages.rendering import render
-from promptshelf.visit import Viewer
+from promptshelf.pages.templating import render
+from promptshelf.serving.context import Viewer
+from promptshelf.usage import reports
+from promptshelf.versions import history
 
 router = APIRouter()
 
@@ -17,26 +18,26 @@ Days = Annotated[int, Query(ge=1, le=366)]
 
 
 @router.get("/prompts/{id}/usage")
-def prompt_usage_page(visit: Viewer, id: str, days: Days = 30) -> Response:
-    entry = visit.shelf.entry(id)
-    versions = history.versions(visit.shelf, entry, limit=1000)
+def prompt_usage_page(ctx: Viewer, id: str, days: Days = 30) -> Response:
+    entry = ctx.catalog.entry(id)
+    versions = history.versions(ctx.catalog, entry, history.VersionSummary, limit=1000)
     labels = {each.created_at.date(): f"v{each.number}" for each in reversed(versions)}
-    usage = usage_report.of_prompt(visit.shelf, entry, days)
-    return render_tab(visit, entry, "usage/prompt.html", usage=usage, days=days, labels=labels)
+    usage = reports.of_prompt(ctx.catalog, entry, days)
+    return render_tab(ctx, entry, "usage/prompt.html", usage=usage, days=days, labels=labels)
 
 
 @router.get("/usage")
-def usage_page(visit: Viewer, days: Days = 30) -> Response:
-    overview = usage_report.overview(visit.shelf, days)
-    return render(visit, "usage/page.html", overview=overview, days=days)
+def usage_page(ctx: Viewer, days: Days = 30) -> Response:
+    overview = reports.overview(ctx.catalog, days)
+    return render(ctx, "usage/page.html", overview=overview, days=days)
 
 
 @router.get("/usage.csv")
-def usage_download(visit: Viewer, days: Days = 30) -> Response:
+def usage_download(ctx: Viewer, days: Days = 30) -> Response:
     sheet = io.StringIO()
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["server", "name", "title", *usage_report.Totals().counts, "latency_ms"])
-    for entry, totals in usage_report.per_prompt(visit.shelf, days):
+    writer.writerow(["server", "name", "title", *reports.Totals().counts, "latency_ms"])
+    for entry, totals in reports.per_prompt(ctx.catalog, days):
         names = map(_as_text, (entry.server.name, entry.name, entry.title))
         writer.writerow([*names, *totals.counts.values(), totals.latency_ms])
     attachment = {"Content-Disposition": f'attachment; filename="usage-{days}-days.csv"'}

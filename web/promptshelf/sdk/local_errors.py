@@ -19,4 +19,4 @@ def is_transport_failure(error: MCPError) -> bool:
 
 def sentences_for_users(oauth_error: Exception) -> list[str]:
     """Leaves out the sentences that tell a programmer how to configure the SDK."""
-    return [each for each in str(oauth_error).split(". ") if "ServerSettings(" not in each]
+    return [each for each in str(oauth_error).split(". ") if "ServerSettings" not in each]

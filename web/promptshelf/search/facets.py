@@ -1,6 +1,6 @@
 """Counts for the server and tag filters. Each ignores its own filter and obeys the other."""
 
-from collections import Counter
+import heapq
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,10 +8,9 @@ from tantivy import Query as Clause
 
 from promptshelf.search import schema
 from promptshelf.search.model import Query
-from promptshelf.search.snapshot import ServerPrompts, Snapshot
+from promptshelf.search.snapshot import ServerPrompts, Snapshot, count_tags
 
 _MOST_TAGS = 50
-_CACHED_AUDIENCES = 32
 
 
 class Facets(NamedTuple):
@@ -29,17 +28,11 @@ def of_listed(snapshot: Snapshot, by_server: Mapping[str, ServerPrompts], query:
         id: count for id, listed in by_server.items() if (count := len(listed.having(query.tag)))
     }
     if query.server_id is not None:
-        return Facets(
-            servers, _tags({id: by_server[id] for id in by_server.keys() & {query.server_id}})
-        )
+        chosen = [by_server[query.server_id]] if query.server_id in by_server else []
+        return Facets(servers, _most_frequent(count_tags(chosen)))
     if query.only is not None:
-        return Facets(servers, _tags(by_server))
-    cache = snapshot.tag_counts
-    if (tags := cache.get(query.visible)) is None:
-        if len(cache) >= _CACHED_AUDIENCES:
-            cache.clear()
-        tags = cache[query.visible] = _tags(by_server)
-    return Facets(servers, dict(tags))
+        return Facets(servers, _most_frequent(count_tags(by_server.values())))
+    return Facets(servers, _most_frequent(snapshot.tag_counts(query.visible)))
 
 
 def of_matches(snapshot: Snapshot, match: Clause, query: Query) -> Facets:
@@ -64,14 +57,5 @@ def _aggregate(snapshot: Snapshot, match: Clause, *fields: str) -> list[dict[str
     ]
 
 
-def _tags(by_server: Mapping[str, ServerPrompts]) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for listed in by_server.values():
-        for tag, prompts in listed.tagged.items():
-            counts[tag] += len(prompts)
-    return _most_frequent(counts)
-
-
 def _most_frequent(counts: Mapping[str, int]) -> dict[str, int]:
-    ranked = sorted((-count, tag) for tag, count in counts.items())
-    return {tag: -count for count, tag in ranked[:_MOST_TAGS]}
+    return dict(heapq.nsmallest(_MOST_TAGS, counts.items(), key=lambda item: (-item[1], item[0])))

@@ -1,6 +1,6 @@
 """What goes into the index, what is asked of it and what comes back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from promptshelf.search.highlight import Highlighter
@@ -33,7 +33,7 @@ class Document:
 @dataclass(frozen=True)
 class Query:
     text: str = ""
-    visible: frozenset[str] = field(kw_only=True)  # ids of the servers that the caller may see
+    visible: frozenset[str] = frozenset()  # ids of the servers that the caller may see
     server_id: str | None = None
     tag: str | None = None
     only: frozenset[str] | None = None  # prompt ids, such as those of a collection

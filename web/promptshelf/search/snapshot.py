@@ -1,14 +1,18 @@
 """The catalog as of one commit. A search reads one snapshot, so it needs no lock."""
 
-from collections import defaultdict
+import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import tantivy
+from cachetools import LRUCache, cachedmethod
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
+
+_CACHED_AUDIENCES = 32
 
 
 class IndexedPrompt(NamedTuple):
@@ -41,6 +45,13 @@ def group_by_server(prompts: Iterable[IndexedPrompt]) -> dict[str, ServerPrompts
     return {server_id: ServerPrompts(group) for server_id, group in by_server.items()}
 
 
+def count_tags(servers: Iterable[ServerPrompts]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for server in servers:
+        counts.update({tag: len(prompts) for tag, prompts in server.tagged.items()})
+    return counts
+
+
 class TermNumbers:
     """Numbers for server ids and tags: tantivy counts small numbers fastest. Only ever grows."""
 
@@ -64,7 +75,12 @@ class Snapshot:
     numbers: TermNumbers
     prompts: dict[int, IndexedPrompt] = field(default_factory=dict)  # by the hash of the id
     by_server: Mapping[str, ServerPrompts] = field(default_factory=dict)
-    tag_counts: dict[frozenset[str], dict[str, int]] = field(default_factory=dict)  # a cache
+    _cache: LRUCache[Any, Any] = field(default_factory=lambda: LRUCache(_CACHED_AUDIENCES))
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @cachedmethod(lambda self: self._cache, lock=lambda self: self._lock)
+    def tag_counts(self, visible: frozenset[str]) -> Counter[str]:
+        return count_tags(self.by_server[id] for id in self.by_server.keys() & visible)
 
     def find(self, ids: Iterable[str]) -> list[IndexedPrompt]:
         return [prompt for id in ids if (prompt := self.prompts.get(hash(id)))]

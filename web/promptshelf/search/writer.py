@@ -8,7 +8,6 @@ from zlib import crc32
 
 import tantivy
 
-from promptshelf.memory import release_freed_memory
 from promptshelf.search import ranking
 from promptshelf.search.exact_match import document_keys
 from promptshelf.search.model import Document
@@ -87,7 +86,6 @@ class Writer:
                 writer.wait_merging_threads()
                 self._index.reload()
                 self.snapshot = replace(self.snapshot, searcher=self._index.searcher())
-        release_freed_memory()
 
 
 def _regroup(

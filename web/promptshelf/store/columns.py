@@ -3,7 +3,10 @@
 import re
 from datetime import UTC, datetime
 
-from sqlalchemy import Dialect, Text, TypeDecorator
+from sqlalchemy import JSON, Dialect, Text, TypeDecorator
+
+from promptshelf.descriptor import Descriptor
+from promptshelf.jsontypes import Json
 
 # A noncharacter, which Unicode sets aside for internal use such as this.
 _ESCAPE = "\ufdd0"
@@ -26,6 +29,17 @@ class AnyText(TypeDecorator[str]):
         if value is None or _ESCAPE not in value:
             return value
         return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+
+
+class DescriptorJson(TypeDecorator[Descriptor]):
+    impl = JSON
+    cache_ok = True
+
+    def process_bind_param(self, value: Descriptor | None, dialect: Dialect) -> Json | None:
+        return value.json if value else None
+
+    def process_result_value(self, value: Json | None, dialect: Dialect) -> Descriptor | None:
+        return Descriptor.parse(value) if value else None
 
 
 def now() -> datetime:

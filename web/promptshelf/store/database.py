@@ -15,7 +15,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlmodel import Session, SQLModel, create_engine
 
 from promptshelf.errors import Conflict, Invalid, Unavailable
-from promptshelf.store.tables import SharedValue
+from promptshelf.store.tables import SharedValueRow
 
 LOCK_WAIT_SECONDS = 5
 
@@ -39,9 +39,10 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        with self._turn_to_write(), self.read() as session:
+        with self._write_lock(), self.read() as session:
             if self.is_sqlite:
-                # A transaction that starts by reading cannot wait for the write lock later.
+                # SQLite fails at once, without waiting, when a transaction that began by reading
+                # finds the write lock taken. So take the lock at the start.
                 session.execute(text("BEGIN IMMEDIATE"))
             yield session
             session.commit()
@@ -54,9 +55,9 @@ class Database:
 
     def shared_value(self, name: str) -> str:
         with self.write() as session:
-            proposal = self.insert(SharedValue).values(name=name, value=secrets.token_hex(32))
+            proposal = self.insert(SharedValueRow).values(name=name, value=secrets.token_hex(32))
             session.exec(proposal.on_conflict_do_nothing())
-            return session.get_one(SharedValue, name).value
+            return session.get_one(SharedValueRow, name).value
 
     def ping(self) -> None:
         with self.read() as session:
@@ -65,7 +66,7 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
-    def _turn_to_write(self) -> AbstractContextManager[None]:
+    def _write_lock(self) -> AbstractContextManager[None]:
         # SQLite waits for its lock by polling, which lets a long import starve other writers.
         return _queue(self._writer) if self.is_sqlite else nullcontext()
 

@@ -16,6 +16,15 @@ REVISIONS = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.p
 
 def open_database(url: str, *, must_exist: bool = False) -> Database:
     db = Database(url)
+    try:
+        _prepare(db, must_exist)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _prepare(db: Database, must_exist: bool) -> None:
     absent = Unavailable(f"There is no Promptshelf database at {db.url.database}.")
     if db.is_sqlite and not (file := Path(db.url.database or "")).exists():
         if must_exist:
@@ -32,7 +41,6 @@ def open_database(url: str, *, must_exist: bool = False) -> Database:
         )
     if current != REVISIONS[-1]:
         _upgrade(db)
-    return db
 
 
 def _revision(connection: Connection) -> str | None:

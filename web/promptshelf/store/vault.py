@@ -49,7 +49,8 @@ class Vault:
 
 def key_from_file(path: Path) -> str:
     if not path.exists():
-        # Linked once it is whole, so that processes that start together read the same key.
+        # Written elsewhere and then hard-linked, which fails if the file exists. So processes that
+        # start together agree on one key, and none reads it half written.
         with NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
             print(secrets.token_urlsafe(32), file=draft, flush=True)
             path.hardlink_to(draft.name)

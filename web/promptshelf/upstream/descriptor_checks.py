@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json, finite
 
 Warn = Callable[[str], None]
@@ -15,12 +16,12 @@ class Rejected(Exception):
     """Its message completes the sentence "The prompt was left out: ..."."""
 
 
-def checked_descriptor(raw: object, warn: Warn) -> Json:
+def checked_descriptor(raw: object, warn: Warn) -> Descriptor:
     if not isinstance(raw, dict):
         raise Rejected("it is not an object")
     if not _is_name(raw.get("name")):
         raise Rejected("it has no name")
-    prompt = _with_text_fields(raw, warn)
+    prompt = _with_text_fields({key: raw[key] for key in raw if key != "arguments"}, warn)
     prompt["arguments"] = _checked_arguments(raw.get("arguments"), warn)
     if "title" not in prompt:
         match prompt.get("annotations"):
@@ -35,7 +36,7 @@ def checked_descriptor(raw: object, warn: Warn) -> Json:
     if not isinstance(prompt.get("_meta", {}), dict):
         del prompt["_meta"]
         warn("its _meta is not an object")
-    return prompt
+    return Descriptor.parse(prompt)
 
 
 def checked_icons(declared: object) -> list[Json]:
@@ -87,9 +88,8 @@ def _checked_argument(raw: Json, warn: Warn) -> Json:
 
 
 def _with_text_fields(raw: Json, warn: Warn, owner: str = "its") -> Json:
-    # Text, flags and the arguments, which are checked on their own, need no walk.
     item = {
-        key: value if isinstance(value, str | bool) or key == "arguments" else _without_nulls(value)
+        key: value if isinstance(value, str | bool) else _without_nulls(value)
         for key, value in raw.items()
         if value is not None and not (isinstance(value, float) and finite(value) is None)
     }

@@ -7,6 +7,7 @@ from contextlib import aclosing
 from mcp_types import METHOD_NOT_FOUND
 from pydantic_core import to_json
 
+from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
 from promptshelf.sources.library.mcp_server import LibraryServer
 from promptshelf.sources.secrets import redact
@@ -53,7 +54,7 @@ class ListingBuilder:
         self._warnings = Notes(spec)
         self._rejections = Notes(spec)
         self._rejected_names: set[str] = set()
-        self._prompts: dict[str, Json] = {}
+        self._prompts: dict[str, Descriptor] = {}
         self._received = 0
         self._bytes = 0
         self._ttls: set[float] = set()
@@ -103,7 +104,7 @@ class ListingBuilder:
         except Rejected as reason:
             self._reject(raw, reason)
             return
-        name = prompt["name"]
+        name = prompt.name
         if self._prompts.setdefault(name, prompt) is not prompt:
             self._rejections.add("Prompt {} has a duplicate name; the first is kept.", name)
         elif repairs:

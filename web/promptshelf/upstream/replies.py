@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
 
 MAX_ROUNDS = 10  # of questions, in one render
@@ -22,7 +23,7 @@ class Listing:
     """A complete listing. Descriptors are checked, uniquely named and keep unknown fields."""
 
     server: ServerInfo
-    prompts: list[Json]
+    prompts: list[Descriptor]
     warnings: list[str] = field(default_factory=list)  # repaired, and still listed
     rejections: list[str] = field(default_factory=list)  # why a descriptor or file was dropped
     rejected_names: frozenset[str] = frozenset()  # still published, so not to be seen as removed

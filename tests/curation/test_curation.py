@@ -1,0 +1,82 @@
+import re
+
+import pytest
+from sqlalchemy import event
+
+from support.scripted import prompt
+
+
+def listed(app, path):
+    return re.findall(r'id="row-(\w+)"', app.http.get(path).raise_for_status().text)
+
+
+def test_tags_stars_and_collections_survive_removal_and_return(start_app, scripted, database):
+    server = scripted(prompt("other"), prompt("review"))
+    app = start_app({"team": server.entry}, database=database)
+    review = app.prompt("review")
+    app.http.post(f"{review['url']}/tags", data={"tags": "#Code Quality, ,code-quality"})
+    app.http.post(f"{review['url']}/star", data={"starred": "true"})
+    app.http.post(f"{review['url']}/collections", data={"name": "Première équipe"})
+    views = ["/?tag=code-quality", "/?starred=1", "/collections/premiere-equipe"]
+
+    server.set(prompts=[prompt("other")])
+    app.refresh("team")
+    assert [listed(app, view) for view in views] == [[], [], []]
+
+    server.set(prompts=[prompt("other"), prompt("review")])
+    app.refresh("team")
+    assert [listed(app, view) for view in views] == [[review["id"]]] * 3
+    assert app.prompt("review")["tags"] == ["code-quality"]
+    assert app.names(q="quality") == ["review"]
+
+
+@pytest.mark.parametrize(
+    ("path", "accepted", "refused"),
+    [
+        ("/tags", {"tags": "x" * 40}, {"tags": "x" * 41}),
+        ("/collections", {"name": "x" * 80}, {"name": "x" * 81}),
+        ("/examples", {"example-name": "Small"}, {"example-name": " "}),
+        ("/versions/1/note", {"note": "x" * 1000}, {"note": "x" * 1001}),
+    ],
+)
+def test_what_people_attach_has_limits(start_app, scripted, path, accepted, refused):
+    app = start_app({"team": scripted(prompt("p")).entry})
+    url = app.prompt("p")["url"] + path
+
+    assert app.http.post(url, data=accepted).status_code == 303
+    assert app.http.post(url, data=refused).status_code == 422
+
+
+def test_a_collection_keeps_its_address_when_renamed_and_its_name_is_unique(start_app, database):
+    app = start_app(database=database)
+
+    def create(name):
+        return app.http.post("/collections", data={"name": name})
+
+    assert create("On call").headers["location"] == "/collections/on-call"
+    assert create("on CALL").status_code == 409
+    app.http.post("/collections/on-call", data={"name": "Pager"})
+    assert "Pager" in app.http.get("/collections/on-call").text
+    assert create("On call").headers["location"] == "/collections/on-call-2"
+
+
+@pytest.mark.parametrize("path", ["/", "/?q=topic", "/changes", "/usage", "/api/v1/prompts"])
+def test_the_queries_for_a_page_do_not_grow_with_its_rows(start_app, scripted, path):
+    server = scripted()
+    app = start_app({"team": server.entry}, capture="all")
+    statements = []
+
+    @event.listens_for(app.core.db.engine, "before_cursor_execute")
+    def note(_connection, _cursor, statement, *_):
+        # Background work touches only the server tables and, once in a while, usage.
+        if re.search(r"\b(prompt|version|star)\b[. ]", statement):
+            statements.append(statement)
+
+    def queries_with(rows):
+        server.set(prompts=[prompt(f"p{number}", "topic") for number in range(rows)])
+        app.refresh("team")
+        statements.clear()
+        app.http.get(path).raise_for_status()
+        return len(statements)
+
+    assert 0 < queries_with(2) == queries_with(40)

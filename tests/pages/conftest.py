@@ -1,0 +1,90 @@
+"""One browser, app and tab for each module. A script error or a policy violation fails a test."""
+
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from pages.site import Site
+from support.browser import chromium
+
+PATIENCE_MS = 20_000
+STATUS_LINE = "Failed to load resource: the server responded with a status of {} "
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A module starts its servers and the app on this, in a fixture called `app`."""
+    with ExitStack() as stack:
+        yield Site(tmp_path_factory.mktemp("site"), stack)
+
+
+@pytest.fixture(scope="module")
+def complaints():
+    return []
+
+
+@pytest.fixture(autouse=True)
+def expected_statuses(complaints):
+    """A test adds the error statuses that it brings about, since the browser logs them."""
+    statuses = set()
+    complaints.clear()
+    yield statuses
+    allowed = tuple(map(STATUS_LINE.format, statuses))
+    assert [each for each in complaints if not each.startswith(allowed)] == []
+
+
+@pytest.fixture(scope="module")
+def open_page(browser, app, complaints):
+    def on_console(message):
+        if message.type in ("error", "warning"):
+            complaints.append(message.text)
+
+    def open_page(permissions=("clipboard-read", "clipboard-write"), **options):
+        page = browser.new_context(base_url=app.url, permissions=permissions, **options).new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", on_console)
+        page.on("pageerror", lambda error: complaints.append(str(error)))
+        return page
+
+    return open_page
+
+
+@pytest.fixture
+def new_page(open_page, cleanup):
+    """Another visitor, for a test that needs two, or changes the browser for good."""
+
+    def new_page(**options):
+        page = open_page(**options)
+        cleanup.callback(page.context.close)
+        return page
+
+    return new_page
+
+
+@pytest.fixture(scope="module")
+def tab(open_page):
+    """Shared, because a new one costs more than most tests do."""
+    page = open_page()
+    yield page
+    page.context.close()
+
+
+@pytest.fixture
+def page(tab):
+    tab.set_viewport_size({"width": 1360, "height": 820})
+    tab.emulate_media(color_scheme="light")
+    yield tab
+    tab.unroute_all(behavior="ignoreErrors")
+    if tab.url != "about:blank":
+        tab.evaluate("localStorage.clear()")
+        tab.goto("about:blank")
+    tab.context.clear_cookies()

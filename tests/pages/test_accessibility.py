@@ -1,0 +1,142 @@
+"""Every page, with content in it: axe-core in both themes, the keyboard, and a narrow screen."""
+
+import pytest
+from playwright.sync_api import expect
+
+from pages import showcase
+from pages.showcase import LONG_WORD
+from pages.site import field, preview
+from support.programs import node_package
+
+AUDIT = """async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+    return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+}"""
+WIDE, NARROW = {"width": 1360, "height": 820}, {"width": 360, "height": 640}
+
+
+@pytest.fixture(scope="module")
+def app(site):
+    return showcase.start(site)
+
+
+@pytest.fixture(scope="module")
+def axe():
+    return (node_package("axe-core") / "axe.min.js").read_text("utf-8")
+
+
+@pytest.fixture
+def audit(page, axe):
+    """Checks the page as it stands, in light on a desktop and in dark on a phone."""
+
+    def check():
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe)
+        assert page.evaluate(AUDIT) == [], f"{page.url} in light"
+        page.emulate_media(color_scheme="dark")
+        page.set_viewport_size(NARROW)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, page.url
+        assert page.evaluate(AUDIT) == [], f"{page.url} in dark"
+        page.emulate_media(color_scheme="light")
+        page.set_viewport_size(WIDE)
+
+    return check
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/?q=reveiw+unbroken",
+        "/collections",
+        "/changes",
+        "/usage",
+        "/servers",
+        "/servers/{server}",
+        "/connect",
+        "/nowhere",
+        "{review}/history",
+        "{review}/history?view=split",
+        "{review}/usage",
+        "{review}/compare/{fork}",
+        "{long}/descriptor",
+    ],
+)
+def test_a_page_is_accessible(page, app, audit, expected_statuses, path):
+    if path == "/nowhere":
+        expected_statuses.add(404)
+    places = {
+        "review": app.prompt("review_pr", "eng")["url"],
+        "fork": app.prompt("review_pr", LONG_WORD[:64])["id"],
+        "long": app.prompt(LONG_WORD)["url"],
+        "server": app.servers()[LONG_WORD[:64]]["id"],
+    }
+    page.goto(path.format(**places))
+    page.locator("main details:not(.popover)").evaluate_all("all => all.map(d => d.open = true)")
+    audit()
+
+
+def test_the_starter_library_says_how_to_connect_and_is_accessible(page, start_app, audit):
+    page.goto(start_app().url)
+    expect(page.get_by_label("Connect your own servers")).to_contain_text("--config .mcp.json")
+    audit()
+
+
+def test_a_collection_being_edited_is_accessible(page, audit):
+    page.goto("/collections")
+    page.locator(".prompt-link").first.click()
+    page.get_by_text("Edit", exact=True).click()
+    audit()
+
+
+def test_open_suggestions_are_accessible(page, app, audit):
+    page.goto(app.prompt("review_pr", "eng")["url"] + "#diff=a%0Ab")
+    preview(page)
+    field(page, "Language").fill("go")
+    page.get_by_role("option").first.wait_for()
+    page.keyboard.press("ArrowDown")
+    audit()
+
+
+def test_a_prompt_with_long_names_and_values_is_accessible(page, app, audit):
+    page.goto(app.prompt(LONG_WORD)["url"] + f"#{LONG_WORD}={LONG_WORD * 40}")
+    preview(page)
+    page.get_by_text("Add it to Claude Code").click()
+    page.get_by_text("Save example").click()
+    audit()
+
+
+def test_each_view_of_a_result_is_accessible(page, app, audit):
+    page.goto(app.prompt("every-kind")["url"])
+    preview(page)
+    for view in ("Messages", "Markdown", "JSON"):
+        page.get_by_role("radio", name=view).press("Space")
+        audit()
+
+
+@pytest.mark.parametrize("name", ["release", "sign-in", "broken"])
+def test_questions_and_errors_are_accessible(page, app, audit, expected_statuses, name):
+    if name == "broken":
+        expected_statuses.add(502)
+    page.goto(app.prompt(name)["url"])
+    preview(page)
+    audit()
+
+
+def test_the_tab_key_reaches_every_control_of_a_prompt_and_shows_where_it_is(page, app):
+    page.goto(app.prompt("review_pr", "eng")["url"] + "#diff=x")
+    preview(page)
+    page.get_by_text("Skip to content").press("Enter")
+    controls = "main :is(a, button, summary, textarea, [type=checkbox], [type=radio]:checked)"
+    mark = "all => all.filter(e => e.checkVisibility()).map(e => e.dataset.unseen = '').length"
+    count = page.locator(controls).evaluate_all(mark)
+    see = """() => {
+        const focused = document.activeElement;
+        const drawn = focused.type === "radio" ? focused.labels[0] : focused;
+        if (getComputedStyle(drawn).outlineStyle !== "none") delete focused.dataset.unseen;
+    }"""
+
+    assert count > 25
+    for _ in range(count):
+        page.keyboard.press("Tab")
+        page.evaluate(see)
+    expect(page.locator("[data-unseen]")).to_have_count(0)

@@ -1,0 +1,101 @@
+"""Identifies the caller of a request, and limits how often each may ask."""
+
+import secrets
+from base64 import b64decode
+from typing import TYPE_CHECKING
+
+from anyio.to_thread import run_sync
+from starlette.requests import HTTPConnection
+
+from promptshelf.access import tokens
+from promptshelf.access.caller import LOCAL_USER, Caller, Role
+from promptshelf.access.loopback import is_loopback
+from promptshelf.access.rate_limit import RateLimit
+from promptshelf.access.tokens import Kind
+from promptshelf.errors import Unidentified
+from promptshelf.settings import Settings
+from promptshelf.store.database import Database
+
+if TYPE_CHECKING:
+    from promptshelf.access.openid import Provider
+
+SIGN_IN_COOKIE = "promptshelf_sign_in"
+SIGN_INS_PER_MINUTE = 120
+FEED_PATH = "/changes.atom"
+PATHS_FOR_PROGRAMS = ("/api/", "/mcp", "/healthz", "/metrics", "/openapi.json")
+
+
+class Authenticator:
+    def __init__(self, settings: Settings, db: Database) -> None:
+        self.is_local = (
+            is_loopback(settings.host) and not settings.public_url and not settings.oidc_issuer
+        )
+        self.provider = _provider(settings)
+        self._db = db
+        self._admits_guests = settings.anonymous
+        self._renders = RateLimit(settings.render_limit, "renders")
+        self._sign_ins = RateLimit(SIGN_INS_PER_MINUTE, "sign-in attempts")
+
+    async def identify(self, request: HTTPConnection) -> Caller:
+        if (token := _presented_token(request)) is not None:
+            return await self.holder_of(token)
+        cookie = request.cookies.get(SIGN_IN_COOKIE)
+        if cookie and (caller := await run_sync(tokens.holder_of, self._db, Kind.BROWSER, cookie)):
+            return caller
+        if self.is_local:
+            return LOCAL_USER
+        if self._admits_guests:
+            return _guest(request)
+        raise Unidentified("Sign in, or send an API token as Authorization: Bearer.")
+
+    async def holder_of(self, token: str) -> Caller:
+        if caller := await run_sync(tokens.holder_of, self._db, Kind.API, token.strip()):
+            return caller
+        raise Unidentified(tokens.NOT_A_TOKEN)
+
+    def admits_nobody(self) -> bool:
+        is_open = self.is_local or self._admits_guests or self.provider
+        return not is_open and not tokens.api_tokens(self._db)
+
+    def count_render(self, caller: Caller, request: HTTPConnection) -> None:
+        if caller != LOCAL_USER:
+            # A guest can become another by dropping a cookie, so guests count by address.
+            self._renders.spend(caller.person if caller.is_signed_in else _address(request))
+
+    def count_sign_in(self, request: HTTPConnection) -> None:
+        if not self.is_local:
+            self._sign_ins.spend(_address(request))
+
+
+def _provider(settings: Settings) -> "Provider | None":
+    if not settings.oidc_issuer:
+        return None
+    from promptshelf.access.openid import Provider  # Authlib is slow to import
+
+    return Provider(settings)
+
+
+def _presented_token(request: HTTPConnection) -> str | None:
+    scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return credentials
+    # Basic is only for feed readers. Browsers would resend it unasked, and cannot sign out.
+    if scheme.lower() == "basic" and request.scope["path"] == FEED_PATH:
+        try:
+            return b64decode(credentials).decode().partition(":")[2]
+        except ValueError:
+            return ""
+    return None
+
+
+def _guest(request: HTTPConnection) -> Caller:
+    """Each browser is its own guest. Programs, which keep no cookies and no stars, are one."""
+    if request.scope["path"].startswith(PATHS_FOR_PROGRAMS):
+        return Caller("guest", "Guest", Role.VIEWER)
+    if "guest" not in request.session:
+        request.session["guest"] = secrets.token_hex(16)
+    return Caller(f"guest:{request.session['guest']}", "Guest", Role.VIEWER)
+
+
+def _address(request: HTTPConnection) -> str:
+    return request.client.host if request.client else ""

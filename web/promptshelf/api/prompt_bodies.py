@@ -1,0 +1,157 @@
+"""The JSON forms of a prompt, its renders, versions and usage."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, FiniteFloat
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.clients import commands_for
+from promptshelf.clients.slash_command import Target
+from promptshelf.usage.reports import PromptUsage, Totals
+
+# Any constraint makes pydantic read the text, and so refuse a lone surrogate.
+Text = Annotated[str, Field(min_length=0)]
+
+
+class Command(BaseModel):
+    text: str
+    note: str | None
+
+
+def commands(target: Target) -> dict[str, Command]:
+    return {key: Command(text=c.text, note=c.note) for key, c in commands_for(target).items()}
+
+
+class Argument(BaseModel):
+    name: str
+    title: str | None = None
+    description: str | None = None
+    required: bool = False
+    default: str | None = None
+
+
+class Prompt(BaseModel):
+    id: str
+    url: str
+    server: str
+    name: str
+    title: str
+    description: str | None
+    arguments: list[Argument]
+    tags: list[str]
+    icon_url: str | None
+    version: int
+    removed: bool
+    gateway_name: str
+    commands: dict[str, Command]
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Prompt":
+        return cls(
+            id=entry.id,
+            url=entry.url,
+            server=entry.server.name,
+            name=entry.name,
+            title=entry.title,
+            description=entry.description,
+            arguments=[Argument.model_validate(each.json) for each in entry.arguments],
+            tags=entry.tags,
+            icon_url=entry.icon_url,
+            version=entry.version,
+            removed=entry.removed,
+            gateway_name=entry.gateway_name,
+            commands=commands(Target.of(entry)),
+        )
+
+
+class InputResponse(BaseModel):
+    action: Literal["accept", "decline", "cancel"]
+    content: dict[Text, Text | bool | int | FiniteFloat | list[Text]] | None = None
+
+
+class RenderRequest(BaseModel):
+    arguments: dict[Text, Text] = {}
+    state: Text | None = None
+    responses: dict[Text, InputResponse] | None = None
+
+
+class Complete(BaseModel):
+    status: Literal["complete"] = "complete"
+    description: str | None
+    messages: list[dict[str, Any]]
+    text: str
+    commands: dict[str, Command]
+
+
+class InputRequired(BaseModel):
+    status: Literal["input_required"] = "input_required"
+    requests: dict[str, dict[str, Any]]
+    state: str
+
+
+class McpContext(BaseModel):
+    arguments: dict[Text, Text]
+
+
+class CompletionRequest(BaseModel):
+    argument: Text
+    value: Text = ""
+    context: dict[Text, Text] | McpContext | None = None
+
+    @property
+    def other_arguments(self) -> dict[str, str]:
+        return (
+            self.context.arguments if isinstance(self.context, McpContext) else self.context or {}
+        )
+
+
+class Version(BaseModel):
+    number: int
+    created_at: datetime
+    change: Literal["added", "changed", "removed", "restored"]
+    breaking: bool
+    summary: str
+    text: str | None
+    server_version: str
+    note: str
+
+
+class Counts(BaseModel):
+    views: int
+    previews: int
+    copies: int
+    invocations: int
+    errors: int
+    latency_ms: float | None
+
+
+class DayCounts(Counts):
+    day: date
+
+
+class VersionCounts(Counts):
+    version: int
+
+
+class ClientCounts(Counts):
+    client: str
+
+
+class Usage(Counts):
+    days: list[DayCounts]
+    versions: list[VersionCounts]
+    clients: list[ClientCounts]
+
+    @classmethod
+    def of(cls, usage: PromptUsage) -> "Usage":
+        return cls(
+            **_counts(usage.totals),
+            days=[DayCounts(day=key, **_counts(t)) for key, t in usage.days.items()],
+            versions=[VersionCounts(version=k, **_counts(t)) for k, t in usage.versions.items()],
+            clients=[ClientCounts(client=key, **_counts(t)) for key, t in usage.clients.items()],
+        )
+
+
+def _counts(totals: Totals) -> dict[str, Any]:
+    return totals.counts | {"latency_ms": totals.latency_ms}

@@ -1,0 +1,59 @@
+"""The bodies that add or edit a server."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from promptshelf.errors import Invalid
+from promptshelf.servers.draft import ServerDraft
+from promptshelf.sources.spec import OAuthClient
+
+
+class OAuth(BaseModel):
+    """A client that is registered in advance. Without one, Promptshelf registers itself."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    client_id: str
+    client_secret: str | None = None
+    scope: str | None = None
+    grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+
+
+class ServerEdit(BaseModel):
+    """A field that is left out stays, and so does a header or client secret given as `***`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    url: str = ""
+    headers: dict[str, str] | None = Field(None, description="Replaces all of them.")
+    groups: list[str] | None = Field(None, description="With none, everyone sees the server.")
+    oauth: OAuth | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_commands(cls, body: Any) -> Any:
+        if isinstance(body, dict) and "command" in body:
+            raise Invalid("A command can come only from a config file; give a url instead.")
+        return body
+
+    def applied_to(self, draft: ServerDraft) -> ServerDraft:
+        values: dict[str, Any] = {
+            "url": self.url,
+            "headers": self.headers or {},
+            "groups": tuple(self.groups or ()),
+            "oauth": self.oauth and OAuthClient(**self.oauth.model_dump()),
+        }
+        return replace(draft, **{key: values[key] for key in self.model_fields_set & values.keys()})
+
+
+class NewServer(ServerEdit):
+    """An HTTP server. Variables such as `${TOKEN}` are not expanded."""
+
+    name: str
+    url: str
+
+    @property
+    def draft(self) -> ServerDraft:
+        return self.applied_to(ServerDraft(self.name, self.url))

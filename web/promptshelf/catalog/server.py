@@ -1,0 +1,65 @@
+"""A server, as the catalog knows it."""
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+
+from promptshelf.store.enums import Status
+from promptshelf.store.tables import ServerRow
+
+
+@dataclass(frozen=True)
+class ServerSetup:
+    """Its entry in the configuration, with the secrets masked."""
+
+    transport: str = ""
+    origin: str = ""  # the file that declares it
+    added: bool = False  # by an admin, and not in a file
+    command: str | None = None
+    args: list[str] = field(default_factory=list)
+    env: list[str] = field(default_factory=list)  # names only
+    url: str | None = None
+    headers: list[str] = field(default_factory=list)  # names only
+    folder: str | None = None
+    runnable: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Server:
+    """ServerRow explains the fields."""
+
+    id: str
+    name: str
+    configured: bool
+    setup: ServerSetup
+    groups: list[str]
+    capture_mode: str
+    status: Status
+    error: str | None
+    failing_since: datetime | None
+    warnings: list[str]
+    rejections: list[str]
+    transport: str
+    protocol_version: str
+    version: str
+    icon_id: str | None
+    dark_icon_id: str | None
+    prompt_count: int
+    refreshed_at: datetime | None
+    recaptured_at: datetime | None
+    revision: int
+    restarts: int
+
+    @classmethod
+    def of(cls, row: ServerRow) -> "Server":
+        values = {each.name: getattr(row, each.name) for each in fields(cls)}
+        values.update(setup=ServerSetup(**row.setup), status=Status(row.status))
+        return cls(**values)
+
+    @property
+    def all_warnings(self) -> list[str]:
+        return [*self.setup.warnings, *self.warnings]
+
+    @property
+    def is_down(self) -> bool:
+        return self.status in (Status.ERROR, Status.NEEDS_AUTH)

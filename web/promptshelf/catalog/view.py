@@ -1,0 +1,139 @@
+"""The catalog as one caller may see it. Every read starts here, so groups are enforced here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+from anyio.to_thread import run_sync
+from sqlalchemy import Executable, bindparam, func, select
+from sqlalchemy.dialects.sqlite import Insert
+from sqlmodel import Session, SQLModel, col
+
+from promptshelf.catalog.entry import ENTRY_COLUMNS, Entry
+from promptshelf.catalog.mirror import Mirror
+from promptshelf.catalog.row_security import restrict
+from promptshelf.catalog.server import Server
+from promptshelf.errors import Invalid, NotFound
+from promptshelf.search import Document, Query, QueryTooLong, Results
+from promptshelf.store.columns import AnyText
+from promptshelf.store.database import Database
+from promptshelf.store.enums import Status
+from promptshelf.store.tables import CURRENT_VERSION, PromptRow, VersionRow
+
+_ENTRIES = select(col(PromptRow.server_id), *ENTRY_COLUMNS)
+_AMONG_IDS = col(PromptRow.id).in_(bindparam("value", expanding=True))
+_BY_IDS = _ENTRIES.where(_AMONG_IDS)
+_BY_ID = _ENTRIES.where(col(PromptRow.id) == bindparam("value"))
+_BY_GATEWAY_NAME = _ENTRIES.where(col(PromptRow.gateway_name) == bindparam("value"))
+_CURRENT = select(col(PromptRow.id)).join(VersionRow, CURRENT_VERSION).where(_AMONG_IDS)
+_TEXTS = _CURRENT.add_columns(col(VersionRow.text))
+_OPENINGS = _CURRENT.add_columns(func.substr(VersionRow.text, 1, 300, type_=AnyText))
+
+
+class CatalogView:
+    def __init__(
+        self, db: Database, mirror: Mirror, person: str, admits: Callable[[list[str]], bool]
+    ) -> None:
+        """`admits` says whether the person may see a server that has these groups."""
+        self.person = person
+        self._db = db
+        self._mirror = mirror
+        self._admits = admits
+
+    @cached_property
+    def servers(self) -> dict[str, Server]:
+        return {id: server for id, server in self._mirror.servers.items() if self._shows(server)}
+
+    @property
+    def servers_by_name(self) -> list[Server]:
+        return sorted(self.servers.values(), key=lambda server: server.name.casefold())
+
+    @cached_property
+    def searchable(self) -> frozenset[str]:
+        """The ids of the visible servers that are not disabled."""
+        return frozenset(id for id, each in self.servers.items() if each.status != Status.DISABLED)
+
+    def server(self, server_id: str) -> Server:
+        server = self._mirror.servers.get(server_id)
+        if server is None or not self._shows(server):
+            raise NotFound("There is no such server.")
+        return server
+
+    def entry(self, prompt_id: str) -> Entry:
+        return self._cached(prompt_id) or self._load(prompt_id, _BY_ID, prompt_id)
+
+    async def fetch(self, prompt_id: str) -> Entry:
+        """`entry` for the event loop, which goes to a thread only if it has to query."""
+        return self._cached(prompt_id) or await run_sync(self.entry, prompt_id)
+
+    async def fetch_by_gateway_name(self, name: str) -> Entry:
+        key = f"/mcp/{name}"
+        return self._cached(key) or await run_sync(self._load, key, _BY_GATEWAY_NAME, name)
+
+    def entries(self, prompt_ids: Sequence[str]) -> list[Entry]:
+        """In the order given, without those that the person may not see."""
+        found = {entry.id: entry for entry in self._select(_BY_IDS, prompt_ids)}
+        return [found[id] for id in prompt_ids if id in found]
+
+    def texts(self, entries: Sequence[Entry]) -> dict[str, str | None]:
+        """The captured text of each entry's current version, by prompt id."""
+        return dict(self._db.rows(_TEXTS, value=[entry.id for entry in entries]))
+
+    def openings(self, entries: Sequence[Entry]) -> dict[str, str | None]:
+        """Like `texts`, but only the start of each."""
+        return dict(self._db.rows(_OPENINGS, value=[entry.id for entry in entries]))
+
+    def search(self, query: Query) -> Results:
+        try:
+            return self._mirror.index.search(replace(query, visible=self.searchable))
+        except QueryTooLong as error:
+            raise Invalid(str(error)) from error
+
+    def similar(self, document: Document, limit: int) -> list[Entry]:
+        return self.entries(self._mirror.index.similar(document, self.searchable, limit))
+
+    def is_in_use(self, entry: Entry) -> bool:
+        return self._mirror.index.is_used(entry.id)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A session in which the rows of hidden servers, and of their prompts, do not exist."""
+        with self._db.read() as session:
+            restrict(session, list(self.servers))
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        with self._db.write() as session:
+            restrict(session, list(self.servers))
+            yield session
+
+    def insert(self, table: type[SQLModel]) -> Insert:
+        return self._db.insert(table)
+
+    def reindex(self, server: Server) -> None:
+        """Makes a write show on this replica at once, ahead of the background poll."""
+        self._mirror.catch_up(server.id)
+
+    def _cached(self, key: str) -> Entry | None:
+        entry = self._mirror.entries.get(key, self._mirror.servers)
+        return entry if entry and self._shows(entry.server) else None
+
+    def _load(self, key: str, query: Executable, value: str) -> Entry:
+        for entry in self._select(query, value):
+            self._mirror.entries.put(key, entry)
+            return entry
+        raise NotFound("There is no such prompt.")
+
+    def _select(self, query: Executable, value: object) -> list[Entry]:
+        # Read before the query, or the cache could pair an old prompt with a current server.
+        servers = self._mirror.servers
+        return [
+            Entry(server, *columns)
+            for server_id, *columns in self._db.rows(query, value=value)
+            if (server := servers.get(server_id)) and self._shows(server)
+        ]
+
+    def _shows(self, server: Server) -> bool:
+        return server.configured and (not server.groups or self._admits(server.groups))

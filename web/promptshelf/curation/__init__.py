@@ -1,0 +1,1 @@
+"""What people add to prompts: stars, tags, collections and saved examples."""

@@ -1,0 +1,20 @@
+"""Each person's starred prompts."""
+
+from sqlalchemy import delete
+from sqlmodel import select
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.view import CatalogView
+from promptshelf.store.tables import StarRow
+
+
+def starred_ids(catalog: CatalogView) -> frozenset[str]:
+    with catalog.read() as session:
+        return frozenset(session.exec(select(StarRow.prompt_id).filter_by(person=catalog.person)))
+
+
+def set_star(catalog: CatalogView, entry: Entry, starred: bool) -> None:
+    star = {"person": catalog.person, "prompt_id": entry.id}
+    add = catalog.insert(StarRow).values(star).on_conflict_do_nothing()
+    with catalog.write() as session:
+        session.exec(add if starred else delete(StarRow).filter_by(**star))

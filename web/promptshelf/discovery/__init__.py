@@ -1,0 +1,1 @@
+"""Finding prompts: browsing and searching, similar prompts, and the gateway's scopes."""

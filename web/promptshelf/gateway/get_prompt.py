@@ -1,0 +1,103 @@
+"""Answers `prompts/get` and `completion/complete`, through the playground."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import anyio
+from mcp.shared.exceptions import MCPError
+from mcp_types import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    CompleteRequestParams,
+    CompleteResult,
+    Completion,
+    GetPromptRequestParams,
+    GetPromptResult,
+    InputRequiredResult,
+    PromptReference,
+)
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.errors import NotFound, Refusal
+from promptshelf.gateway import message_content, relay_questions
+from promptshelf.gateway.exchange import Context, exchange_of
+from promptshelf.playground.renderer import Call, Question, Result
+from promptshelf.sdk.verbatim_results import send_verbatim
+from promptshelf.upstream.errors import Refused, UpstreamError
+from promptshelf.usage.counter import Event
+
+CANCEL_SECONDS = 1.0
+
+
+async def get_prompt(
+    context: Context, params: GetPromptRequestParams
+) -> GetPromptResult | InputRequiredResult:
+    outcome = await render(context, params.name, params.arguments or {})
+    if isinstance(outcome, InputRequiredResult):
+        return outcome
+    send_verbatim(messages=outcome.messages)
+    return GetPromptResult(description=outcome.description, messages=[])
+
+
+async def complete(context: Context, params: CompleteRequestParams) -> CompleteResult:
+    if not isinstance(params.ref, PromptReference):
+        raise NotFound("The gateway offers no resources.")
+    exchange, argument = exchange_of(context), params.argument
+    entry = await exchange.scoped.entry(params.ref.name)
+    others = (params.context and params.context.arguments) or {}
+    renderer = exchange.ctx.core.renderer
+    found = await renderer.complete(entry, argument.name, argument.value, others)
+    return CompleteResult(completion=Completion(values=found.values, has_more=found.has_more))
+
+
+async def render(
+    context: Context, name: str, arguments: dict[str, str]
+) -> Result | InputRequiredResult:
+    """A modern client gets a question as the result; a legacy one is asked during the call."""
+    entry = await exchange_of(context).scoped.entry(name)
+    call = Call(arguments, counts_as=Event.INVOCATION, client=_client_name(context))
+    is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+    if is_modern and (sent := context.params):
+        call = replace(call, state=sent.get("requestState"), responses=sent.get("inputResponses"))
+    while isinstance(outcome := await _attempt(context, entry, call), Question):
+        try:
+            relay_questions.check_can_answer(context, outcome)
+            if is_modern:
+                return relay_questions.as_result(outcome)
+            responses = await relay_questions.ask(context, outcome)
+        except BaseException:  # which includes the client leaving
+            await _cancel(context, entry, call, outcome)
+            raise
+        call = replace(call, state=outcome.state, responses=responses)
+    return replace(
+        outcome, messages=message_content.fitted(outcome.messages, context.protocol_version)
+    )
+
+
+async def _attempt(context: Context, entry: Entry, call: Call) -> Result | Question:
+    try:
+        return await exchange_of(context).ctx.render(entry, call)
+    except UpstreamError as error:
+        # The server's other codes speak of our request to it, and would mislead the client.
+        is_bad_input = isinstance(error, Refused) and error.code == INVALID_PARAMS
+        code = INVALID_PARAMS if is_bad_input else INTERNAL_ERROR
+        raise MCPError(code, f"{entry.server.name}: {error}") from error
+
+
+async def _cancel(context: Context, entry: Entry, call: Call, question: Question) -> None:
+    """A legacy server keeps its call open until every question has an answer."""
+    if entry.server.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        return
+    ctx = exchange_of(context).ctx
+    outcome: Result | Question = question
+    with anyio.move_on_after(CANCEL_SECONDS, shield=True), suppress(UpstreamError, Refusal):
+        while isinstance(outcome, Question):
+            responses = {key: {"action": "cancel"} for key in outcome.requests}
+            call = replace(call, state=outcome.state, responses=responses, counts_as=None)
+            outcome = await ctx.core.renderer.render(ctx.caller.person, entry, call)
+
+
+def _client_name(context: Context) -> str:
+    introduction = context.session.client_params
+    return introduction.client_info.name if introduction else ""

@@ -1,0 +1,76 @@
+"""Answers `prompts/list` from the catalog."""
+
+from anyio.to_thread import run_sync
+from mcp_types import ListPromptsResult, PaginatedRequestParams
+
+from promptshelf.catalog import identity
+from promptshelf.catalog.titles import title_of
+from promptshelf.descriptor import Descriptor
+from promptshelf.discovery.scope import ListedEntry, Scope
+from promptshelf.errors import Invalid
+from promptshelf.gateway.exchange import Context, Exchange, exchange_of
+from promptshelf.jsontypes import Json
+from promptshelf.sdk.verbatim_results import send_verbatim
+
+PAGE_SIZE = 1000
+VIA_KEY = "promptshelf/via"  # the catalogs that a prompt has passed through
+
+
+async def list_prompts(
+    context: Context, params: PaginatedRequestParams | None
+) -> ListPromptsResult:
+    exchange = exchange_of(context)
+    after = _read_cursor(exchange.scoped.scope, params.cursor if params else None)
+    prompts, cursor = await run_sync(_page, exchange, after)
+    send_verbatim(prompts=prompts)
+    return ListPromptsResult(prompts=[], next_cursor=cursor)
+
+
+def has_come_back(exchange: Exchange, descriptor: Descriptor) -> bool:
+    """Whether this prompt came from us. Two catalogs that list each other would loop on it."""
+    return _catalog_id(exchange) in _via(descriptor)
+
+
+def _page(exchange: Exchange, after: str) -> tuple[list[Json], str | None]:
+    rows = exchange.scoped.page(after, PAGE_SIZE + 1)
+    prompts = [
+        _as_listed(exchange, row)
+        for row in rows[:PAGE_SIZE]
+        if not has_come_back(exchange, row.descriptor)
+    ]
+    has_more = len(rows) > PAGE_SIZE
+    return prompts, _cursor(
+        exchange.scoped.scope, rows[PAGE_SIZE - 1].gateway_name
+    ) if has_more else None
+
+
+def _as_listed(exchange: Exchange, row: ListedEntry) -> Json:
+    descriptor = row.descriptor
+    via = [*_via(descriptor), _catalog_id(exchange)]
+    return descriptor.json | {
+        "name": exchange.scoped.name_of(row),
+        "title": title_of(descriptor),
+        "_meta": descriptor.meta | {VIA_KEY: via},
+    }
+
+
+def _via(descriptor: Descriptor) -> list[object]:
+    via = descriptor.meta.get(VIA_KEY)
+    return via if isinstance(via, list) else []
+
+
+def _catalog_id(exchange: Exchange) -> str:
+    return exchange.ctx.core.gateway_version.rpartition("+")[2]
+
+
+def _cursor(scope: Scope, last_name: str) -> str:
+    return f"{last_name}.{identity.digest(scope.path, last_name)[:8]}"
+
+
+def _read_cursor(scope: Scope, cursor: str | None) -> str:
+    if not cursor:
+        return ""
+    last_name = cursor.rpartition(".")[0]
+    if cursor != _cursor(scope, last_name):
+        raise Invalid("This cursor did not come from this list; start again without one.")
+    return last_name

@@ -1,0 +1,130 @@
+"""A server's elicitation requests as form fields, and the filled fields as its responses."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from promptshelf.errors import Invalid
+from promptshelf.jsontypes import Json
+from promptshelf.playground.answer_check import check_answer
+
+Kind = Literal["text", "integer", "number", "boolean", "choice", "choices"]
+Answers = Callable[[str], list[str]]  # the values submitted under a field's id
+
+
+@dataclass(frozen=True)
+class Field:
+    id: str
+    name: str
+    label: str
+    kind: Kind
+    required: bool
+    schema: Json
+    options: dict[str, str] = field(default_factory=dict)  # value to label
+
+    @property
+    def defaults(self) -> list[str]:
+        default = self.schema.get("default")
+        if isinstance(default, bool):
+            return ["true"] if default else []
+        return [str(each) for each in _as_list(default) or [default] if each is not None]
+
+
+@dataclass(frozen=True)
+class Request:
+    key: str
+    message: str
+    fields: list[Field]
+    url: str | None = None  # set when the server wants a page opened
+
+    @property
+    def can_open(self) -> bool:
+        return (self.url or "").lower().startswith(("https://", "http://"))
+
+
+def read_requests(requests: dict[str, Json]) -> list[Request]:
+    return [
+        _read_request(number, key, _as_dict(request.get("params")))
+        for number, (key, request) in enumerate(requests.items())
+    ]
+
+
+def respond(requests: list[Request], action: str, answers: Answers) -> dict[str, Json]:
+    if action not in ("accept", "decline", "cancel"):
+        raise Invalid("Choose to accept, decline or cancel.")
+    responses: dict[str, Json] = {request.key: {"action": action} for request in requests}
+    for request in requests:
+        if action == "accept" and request.url is None:
+            values = {each.name: _value(each, answers(each.id)) for each in request.fields}
+            responses[request.key]["content"] = {k: v for k, v in values.items() if v is not None}
+    return responses
+
+
+def _read_request(number: int, key: str, params: Json) -> Request:
+    message = str(params.get("message", ""))
+    if params.get("mode") == "url":
+        return Request(key, message, [], str(params.get("url", "")))
+    schema = _as_dict(params.get("requestedSchema"))
+    required = _as_list(schema.get("required"))
+    fields = [
+        _read_field(f"answer-{number}-{position}", name, _as_dict(each), name in required)
+        for position, (name, each) in enumerate(_as_dict(schema.get("properties")).items())
+    ]
+    return Request(key, message, fields)
+
+
+def _read_field(id: str, name: str, schema: Json, required: bool) -> Field:
+    is_list = schema.get("type") == "array"
+    options = _options(_as_dict(schema.get("items")) if is_list else schema)
+    kind: Kind = "text"
+    if is_list:
+        kind = "choices"
+    elif schema.get("type") in ("integer", "number", "boolean"):
+        kind = schema["type"]
+    elif options:
+        kind = "choice"
+    return Field(id, name, str(schema.get("title") or name), kind, required, schema, options)
+
+
+def _options(schema: Json) -> dict[str, str]:
+    values = [str(value) for value in _as_list(schema.get("enum"))]
+    labels = dict(zip(values, map(str, _as_list(schema.get("enumNames"))), strict=False))
+    for option in map(_as_dict, _as_list(schema.get("oneOf") or schema.get("anyOf"))):
+        if "const" in option:
+            values.append(str(option["const"]))
+            labels[values[-1]] = str(option.get("title") or values[-1])
+    return {value: labels.get(value, value) for value in values}
+
+
+def _value(field: Field, submitted: list[str]) -> object:
+    if field.kind == "boolean":
+        return bool(submitted)
+    submitted = [value for value in submitted if value]
+    if not submitted and not field.required:
+        return None
+    if not submitted and field.kind != "choices":
+        raise Invalid(f"{field.label} is required.")
+    value: object = submitted if field.kind == "choices" else submitted[0]
+    if field.kind in ("integer", "number"):
+        value = _number(submitted[0])
+    check_answer(value, field.kind, field.label, field.schema, list(field.options))
+    return value
+
+
+def _number(text: str) -> float | str:
+    """What is no number stays text, for the schema to refuse."""
+    for parse in (int, float):
+        with suppress(ValueError, OverflowError):
+            if math.isfinite(number := parse(text)):
+                return number
+    return text
+
+
+def _as_dict(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,158 @@
+"""An HTTP server as an admin describes it. Where a secret is stored, a draft holds `***`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+import httpx2
+
+from promptshelf.errors import Invalid
+from promptshelf.sources.secrets import MASK, masked
+from promptshelf.sources.spec import HEADER_NAME, OAuthClient
+from promptshelf.upstream.transport.link_local import AddedSpec, leads_to_link_local
+
+MAX_NAME = 100
+MAX_TEXT = 8000
+MAX_ITEMS = 50
+
+_TRANSPORT_HEADERS = {"host", "connection", "content-length", "transfer-encoding", "upgrade"}
+_SCOPES = re.compile(r"[ !#-\[\]-~]*")  # RFC 6749, section 3.3
+
+
+@dataclass(frozen=True)
+class ServerDraft:
+    name: str
+    url: str = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    groups: tuple[str, ...] = ()
+    oauth: OAuthClient | None = None
+
+    @property
+    def spec(self) -> AddedSpec:
+        return AddedSpec(transport="http", sse_fallback=True, **vars(self))
+
+    def masked(self) -> "ServerDraft":
+        safe = masked(self.spec)
+        return replace(self, url=safe.url or "", headers=safe.headers, oauth=safe.oauth)
+
+    def is_authorized_like(self, other: "ServerDraft | None") -> bool:
+        """Whether OAuth tokens that were issued for one are good for the other."""
+        return other is not None and (self.url, self.oauth) == (other.url, other.oauth)
+
+
+async def accept(draft: ServerDraft, stored: ServerDraft | None) -> ServerDraft:
+    """The draft, checked and tidied, with the stored secrets in place of their masks."""
+    url = stored.url if stored and draft.url.strip() == stored.masked().url else _url(draft.url)
+    secrets = _Secrets(stored, url)
+    accepted = ServerDraft(
+        _word(draft.name, "The name"),
+        url,
+        {name: secrets.header(name, value) for name, value in _headers(draft.headers).items()},
+        _groups(draft.groups),
+        draft.oauth and secrets.client(_client(draft.oauth)),
+    )
+    if await leads_to_link_local(httpx2.URL(url)):
+        raise Invalid("The address is link-local, and those are refused.")
+    return accepted
+
+
+def _origin(url: str) -> tuple[str, bytes]:
+    parsed = httpx2.URL(url)
+    return parsed.scheme, parsed.netloc
+
+
+@dataclass(frozen=True)
+class _Secrets:
+    """The stored secrets that a draft with this address may keep."""
+
+    stored: ServerDraft | None
+    url: str
+
+    def header(self, name: str, value: str) -> str:
+        if value != MASK:
+            return value
+        headers = httpx2.Headers(self.stored.headers if self.stored else {})
+        return self._kept(f"the header {name}", headers.get(name))
+
+    def client(self, client: OAuthClient) -> OAuthClient:
+        if client.client_secret != MASK:
+            return client
+        before = self.stored.oauth if self.stored else None
+        secret = before.client_secret if before and before.client_id == client.client_id else None
+        return replace(client, client_secret=self._kept("this client's secret", secret))
+
+    def _kept(self, what: str, secret: str | None) -> str:
+        if self.stored is None or secret is None:
+            raise Invalid(f"Nothing is stored for {what}, so enter it in place of {MASK}.")
+        if _origin(self.url) != _origin(self.stored.url):
+            raise Invalid(
+                "Stored credentials are never sent to another scheme, host or port, "
+                f"so enter {what} again or remove it."
+            )
+        return secret
+
+
+def _word(text: str, what: str) -> str:
+    text = text.strip()
+    if not 0 < len(text) <= MAX_NAME or not text.isprintable():
+        raise Invalid(f"{what} must be one line of 1 to {MAX_NAME} characters.")
+    return text
+
+
+def _ascii(text: str, what: str) -> str:
+    text = text.replace("\xa0", " ").strip()  # pasted from a web page
+    if len(text) > MAX_TEXT or not (text.isascii() and text.isprintable()):
+        raise Invalid(f"{what} must be one line of at most {MAX_TEXT:,} ASCII characters.")
+    return text
+
+
+def _url(text: str) -> str:
+    text = text.strip()
+    if not text.lower().startswith(("http://", "https://")):
+        raise Invalid("The address must start with http:// or https://.")
+    if len(text) > MAX_TEXT:
+        raise Invalid(f"The address is over the limit of {MAX_TEXT:,} characters.")
+    if MASK in text:
+        raise Invalid(f"To change the address, enter all of it, with nothing left as {MASK}.")
+    try:
+        url = httpx2.URL(text)
+        has_host = url.host and urlsplit(text).hostname and re.fullmatch(rb"[\w.:-]+", url.raw_host)
+        is_valid = has_host and text.isprintable() and (url.port is None or 0 < url.port < 2**16)
+    except (httpx2.InvalidURL, ValueError):
+        is_valid = False
+    if not is_valid:
+        raise Invalid("The address has an invalid host, port or character.")
+    return text
+
+
+def _headers(headers: Mapping[str, str]) -> dict[str, str]:
+    if len(headers) > MAX_ITEMS:
+        raise Invalid(f"A server takes at most {MAX_ITEMS} headers.")
+    for name in headers:
+        if len(name) > MAX_NAME or not HEADER_NAME.fullmatch(name):
+            raise Invalid("A header's name is empty, too long, or holds a space or the like.")
+        if name.lower() in _TRANSPORT_HEADERS:
+            raise Invalid(f"The header {name} is set by Promptshelf itself.")
+    if len(set(map(str.lower, headers))) < len(headers):
+        raise Invalid("A header is given twice.")
+    return {name: _ascii(value, f"The header {name}") for name, value in headers.items()}
+
+
+def _groups(groups: tuple[str, ...]) -> tuple[str, ...]:
+    if len(groups) > MAX_ITEMS:
+        raise Invalid(f"A server takes at most {MAX_ITEMS} groups.")
+    return tuple(dict.fromkeys(_word(group, "A group") for group in groups))
+
+
+def _client(client: OAuthClient) -> OAuthClient:
+    client_id = _ascii(client.client_id, "The client id")
+    secret = _ascii(client.client_secret or "", "The client secret")
+    scope = _ascii(client.scope or "", "The scope")
+    if not client_id:
+        raise Invalid("An OAuth client needs a client id.")
+    if client.grant == "client_credentials" and not secret:
+        raise Invalid("Client credentials need a client secret.")
+    if not _SCOPES.fullmatch(scope):
+        raise Invalid("A scope cannot hold quotes or backslashes.")
+    return OAuthClient(client_id, secret or None, scope or None, client.grant)

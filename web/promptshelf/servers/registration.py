@@ -1,0 +1,78 @@
+"""Brings the server rows into line with the configuration."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from sqlmodel import select
+
+from promptshelf.catalog import identity
+from promptshelf.catalog.revisions import update_server
+from promptshelf.catalog.server import ServerSetup
+from promptshelf.servers.row_locks import in_lock_order, writing_servers
+from promptshelf.sources.secrets import masked
+from promptshelf.sources.spec import CaptureMode, ServerSpec
+from promptshelf.store.columns import now
+from promptshelf.store.database import Database
+from promptshelf.store.enums import Status
+from promptshelf.store.tables import ServerRow
+from promptshelf.upstream.transport.link_local import AddedSpec
+
+
+def capture_mode(spec: ServerSpec, default: CaptureMode) -> CaptureMode:
+    return "all" if spec.transport == "folder" else spec.capture or default
+
+
+def register(db: Database, specs: Iterable[ServerSpec], default_capture: CaptureMode) -> None:
+    """Makes these the configured servers. The others are hidden, and keep their history."""
+    wanted = {identity.server_id(spec.name): spec for spec in specs}
+    with writing_servers(db) as session:
+        for id in sorted(wanted.keys() - set(session.exec(select(ServerRow.id)))):
+            blank = ServerRow(id=id, name=wanted[id].name, configured=False).model_dump()
+            session.exec(db.insert(ServerRow).values(blank).on_conflict_do_nothing())
+        for server in session.exec(in_lock_order(select(ServerRow))).all():
+            spec = wanted.get(server.id)
+            values: dict[str, Any] = (
+                _settings(server, spec, default_capture) if spec else {"configured": False}
+            )
+            if not (spec and spec.enabled and not spec.problem):
+                values["lease_holder"] = ""  # so that a refresh which is under way writes no more
+            if any(getattr(server, name) != value for name, value in values.items()):
+                update_server(session, server.id, **values)
+
+
+def _settings(server: ServerRow, spec: ServerSpec, default_capture: CaptureMode) -> dict[str, Any]:
+    setup = asdict(_setup(spec))
+    values = {
+        "configured": True,
+        "setup": setup,
+        # A folder that takes over a restricted server's name gets its history too, so it keeps
+        # that server's groups.
+        "groups": server.groups if spec.folder else list(spec.groups),
+        "capture_mode": capture_mode(spec, default_capture),
+    }
+    if not spec.enabled:
+        return values | {"status": Status.DISABLED, "error": None, "prompt_count": 0}
+    if spec.problem:
+        since = server.failing_since or now()
+        return values | {"status": Status.ERROR, "error": spec.problem, "failing_since": since}
+    if setup != server.setup or not server.configured:
+        return values | {"status": Status.CONNECTING, "error": None}
+    return values
+
+
+def _setup(spec: ServerSpec) -> ServerSetup:
+    safe = masked(spec)
+    return ServerSetup(
+        transport=safe.transport,
+        origin=safe.origin,
+        added=isinstance(spec, AddedSpec),
+        command=safe.command,
+        args=list(safe.args),
+        env=list(safe.env),
+        url=safe.url,
+        headers=list(safe.headers),
+        folder=str(safe.folder) if safe.folder else None,
+        runnable=safe.enabled and not safe.problem,
+        warnings=list(safe.warnings),
+    )

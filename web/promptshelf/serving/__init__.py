@@ -1,0 +1,1 @@
+"""What the doors share: the request's context, middleware and error responses."""

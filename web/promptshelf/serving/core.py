@@ -1,0 +1,63 @@
+"""The long-lived parts of one process, which every door uses."""
+
+from fastapi import Request
+from prometheus_client import Histogram
+
+from promptshelf import __version__
+from promptshelf.access.authentication import Authenticator
+from promptshelf.access.caller import Caller
+from promptshelf.catalog.mirror import Mirror
+from promptshelf.catalog.view import CatalogView
+from promptshelf.playground.renderer import Renderer
+from promptshelf.servers.editing import ServerEditor
+from promptshelf.settings import Settings
+from promptshelf.sources.declared import Sources
+from promptshelf.store.migrate import open_database
+from promptshelf.store.vault import Vault
+from promptshelf.sync.background import BackgroundJobs
+from promptshelf.sync.replica import Replica
+from promptshelf.sync.schedule import Timing
+from promptshelf.sync.supervisor import Supervisor
+from promptshelf.usage.counter import UsageCounter
+
+
+class Core:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.sources = Sources(settings.config, settings.prompts)
+        self.db = db = open_database(settings.database_url())
+        self.mirror = Mirror(db)
+        self.usage = UsageCounter(db)
+        self.auth = Authenticator(settings, db)
+        # The same on every replica, and on no other catalog.
+        self.gateway_version = f"{__version__}+{db.shared_value('catalog')[:12]}"
+        self.supervisor = supervisor = Supervisor(
+            Replica(db, self.mirror, self.gateway_version, settings.capture),
+            Timing(settings.refresh, settings.timeout, settings.idle),
+            self.sources,
+            Vault(settings.encryption_key),
+        )
+        self.jobs = BackgroundJobs(supervisor, self.mirror, self.usage)
+        self.renderer = Renderer(supervisor, self.usage, db.shared_value("input-state"))
+        self.server_editor = ServerEditor(
+            supervisor.added,
+            self.sources,
+            self.mirror,
+            supervisor.oauth_records,
+            supervisor.reconcile,
+        )
+        meaning = "How long successful renders took on this replica."
+        self.render_seconds = Histogram(
+            "promptshelf_render_seconds", meaning, ["server"], registry=None
+        )
+
+    def view_for(self, caller: Caller) -> CatalogView:
+        return CatalogView(self.db, self.mirror, caller.person, caller.belongs_to)
+
+    def base_url(self, request: Request) -> str:
+        return str(self.settings.public_url or request.base_url).rstrip("/")
+
+
+def core_of(request: Request) -> Core:
+    core: Core = request.app.state.core
+    return core

@@ -1,0 +1,80 @@
+"""Refuses requests that another site could have caused, and sets the browser's policies."""
+
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from promptshelf.access.loopback import is_loopback
+from promptshelf.errors import Forbidden, Refusal, TooLarge
+from promptshelf.settings import Settings
+
+MAX_BODY_BYTES = 8 * 1024 * 1024
+BODY_TOO_LARGE = "The request is over the limit of 8 MB."
+
+_POLICIES = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src 'self' data:; media-src data:; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "private, no-cache",
+}
+
+
+class SecurityMiddleware:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._public = urlsplit(str(settings.public_url or ""))
+        # The Host header can be checked only if we know our names: loopback, or the public URL.
+        self._knows_its_names = is_loopback(settings.host) or bool(settings.public_url)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_policies(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _POLICIES.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        if scope["method"] == "HEAD" and not scope["path"].startswith("/mcp"):
+            scope = {**scope, "method": "GET"}  # uvicorn leaves out the body
+        app = self._app
+        if refusal := self._refusal(scope):
+            app = JSONResponse({"detail": str(refusal)}, refusal.status)
+        await app(scope, receive, send_with_policies)
+
+    def _refusal(self, scope: Scope) -> Refusal | None:
+        headers = Headers(scope=scope)
+        if scope["path"] != "/healthz" and not self._is_our_host(headers.get("host", "")):
+            return Forbidden(
+                "This host name is not served here; if it should be, set --public-url."
+            )
+        if scope["method"] not in ("GET", "HEAD", "OPTIONS") and self._is_cross_site(headers):
+            return Forbidden("A request from another site cannot change anything here.")
+        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            return TooLarge(BODY_TOO_LARGE)
+        return None
+
+    def _is_our_host(self, host: str) -> bool:
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        return not self._knows_its_names or is_loopback(name) or name == self._public.hostname
+
+    def _is_cross_site(self, headers: Headers) -> bool:
+        if site := headers.get("sec-fetch-site"):
+            return site not in ("same-origin", "none")
+        # Browsers send Sec-Fetch-Site only to HTTPS and loopback. Programs send neither header.
+        if origin := headers.get("origin"):
+            ours = {headers.get("host"), self._public.netloc or None}
+            return origin.partition("://")[2] not in ours
+        return False

@@ -1,0 +1,34 @@
+"""The tables. A change to any of them needs a new migration."""
+
+from promptshelf.store.tables.access_tables import SharedValueRow, TokenRow
+from promptshelf.store.tables.curation_tables import (
+    CollectionRow,
+    ExampleRow,
+    MembershipRow,
+    StarRow,
+)
+from promptshelf.store.tables.prompt_tables import CURRENT_VERSION, PromptRow, VersionRow
+from promptshelf.store.tables.server_tables import (
+    AddedServerRow,
+    IconRow,
+    OAuthRecordRow,
+    ServerRow,
+)
+from promptshelf.store.tables.usage_tables import UsageRow
+
+__all__ = [
+    "CURRENT_VERSION",
+    "AddedServerRow",
+    "CollectionRow",
+    "ExampleRow",
+    "IconRow",
+    "MembershipRow",
+    "OAuthRecordRow",
+    "PromptRow",
+    "ServerRow",
+    "SharedValueRow",
+    "StarRow",
+    "TokenRow",
+    "UsageRow",
+    "VersionRow",
+]

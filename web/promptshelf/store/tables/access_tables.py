@@ -1,0 +1,34 @@
+"""Tokens, sign-ins and shared keys."""
+
+from datetime import datetime
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+from promptshelf.store.columns import AnyText, now
+
+
+class TokenRow(SQLModel, table=True):
+    """An API token, or a browser's sign-in. Only a digest of its secret is kept."""
+
+    __tablename__ = "token"
+
+    id: str = Field(primary_key=True, sa_type=AnyText)
+    digest: str = Field(unique=True, sa_type=AnyText)
+    kind: str = Field(sa_type=AnyText)  # api or browser
+    name: str = Field(sa_type=AnyText)
+    person: str = Field(sa_type=AnyText)
+    role: str = Field(sa_type=AnyText)
+    groups: list[str] = Field(default_factory=list, sa_type=JSON)
+    parent_id: str | None = Field(default=None, sa_type=AnyText)  # the token that it came from
+    created_at: datetime = Field(default_factory=now)
+    expires_at: datetime | None = None
+
+
+class SharedValueRow(SQLModel, table=True):
+    """A random value that all replicas agree on."""
+
+    __tablename__ = "shared_value"
+
+    name: str = Field(primary_key=True, sa_type=AnyText)
+    value: str = Field(sa_type=AnyText)

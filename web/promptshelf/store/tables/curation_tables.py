@@ -1,0 +1,42 @@
+"""What people add to prompts."""
+
+from datetime import datetime
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+from promptshelf.store.columns import AnyText, now
+
+
+class StarRow(SQLModel, table=True):
+    __tablename__ = "star"
+
+    person: str = Field(primary_key=True, sa_type=AnyText)
+    prompt_id: str = Field(primary_key=True, foreign_key="prompt.id", sa_type=AnyText)
+
+
+class CollectionRow(SQLModel, table=True):
+    __tablename__ = "collection"
+
+    slug: str = Field(primary_key=True, sa_type=AnyText)
+    name: str = Field(sa_type=AnyText)
+    description: str = Field(default="", sa_type=AnyText)
+
+
+class MembershipRow(SQLModel, table=True):
+    __tablename__ = "membership"
+
+    slug: str = Field(
+        primary_key=True, foreign_key="collection.slug", ondelete="CASCADE", sa_type=AnyText
+    )
+    prompt_id: str = Field(primary_key=True, foreign_key="prompt.id", sa_type=AnyText)
+
+
+class ExampleRow(SQLModel, table=True):
+    __tablename__ = "example"
+
+    id: str = Field(primary_key=True, sa_type=AnyText)
+    prompt_id: str = Field(foreign_key="prompt.id", index=True, sa_type=AnyText)
+    name: str = Field(sa_type=AnyText)
+    arguments: dict[str, str] = Field(sa_type=JSON)
+    created_at: datetime = Field(default_factory=now)

@@ -1,0 +1,62 @@
+"""Prompts and their versions."""
+
+from datetime import datetime
+
+from sqlalchemy import JSON, BigInteger, Column, Index, and_
+from sqlmodel import Field, SQLModel, col
+
+from promptshelf.descriptor import Descriptor
+from promptshelf.store.columns import AnyText, DescriptorJson
+from promptshelf.store.enums import CaptureState
+
+
+class PromptRow(SQLModel, table=True):
+    __tablename__ = "prompt"
+    __table_args__ = (Index("ix_prompt_revision", "server_id", "revision"),)
+
+    id: str = Field(primary_key=True, sa_type=AnyText)
+    server_id: str = Field(foreign_key="server.id", sa_type=AnyText)
+    name: str = Field(sa_type=AnyText)
+    gateway_name: str = Field(unique=True, sa_type=AnyText)
+    descriptor: Descriptor = Field(sa_type=DescriptorJson)
+    digest: str = Field(sa_type=AnyText)
+    icon_id: str | None = Field(default=None, sa_type=AnyText)
+    dark_icon_id: str | None = Field(default=None, sa_type=AnyText)
+    added_tags: list[str] = Field(
+        default_factory=list, sa_column=Column("tags", JSON, nullable=False)
+    )
+    revision: int = Field(sa_type=BigInteger)  # the server's, when this row last changed
+
+    # Copied from the newest version, so that lists need no join.
+    version: int = 1
+    removed: bool = False
+    changed_at: datetime
+    broken_at: datetime | None = None  # of the newest breaking one
+
+    capture_wanted: bool = False
+    capture_off: bool = False
+    capture_arguments: dict[str, str] | None = Field(default=None, sa_type=JSON)
+    capture_state: str = Field(default=CaptureState.UNTRIED, sa_type=AnyText)
+    capture_error: str | None = Field(default=None, sa_type=AnyText)
+
+
+class VersionRow(SQLModel, table=True):
+    __tablename__ = "version"
+
+    prompt_id: str = Field(primary_key=True, foreign_key="prompt.id", sa_type=AnyText)
+    number: int = Field(primary_key=True)
+    server_id: str = Field(foreign_key="server.id", sa_type=AnyText)
+    created_at: datetime = Field(index=True)
+    change: str = Field(sa_type=AnyText)  # added, changed, removed or restored
+    breaking: bool = False
+    summary: str = Field(sa_type=AnyText)
+    descriptor: Descriptor = Field(sa_type=DescriptorJson)
+    text: str | None = Field(default=None, sa_type=AnyText)
+    server_version: str = Field(default="", sa_type=AnyText)
+    note: str = Field(default="", sa_type=AnyText)
+
+
+# Joins a prompt to its newest version.
+CURRENT_VERSION = and_(
+    col(VersionRow.prompt_id) == col(PromptRow.id), col(VersionRow.number) == col(PromptRow.version)
+)

@@ -1,0 +1,73 @@
+"""Servers, and the credentials of those that admins add."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger
+from sqlmodel import Field, SQLModel
+
+from promptshelf.store.columns import AnyText, now
+from promptshelf.store.enums import Status
+
+
+class ServerRow(SQLModel, table=True):
+    __tablename__ = "server"
+
+    id: str = Field(primary_key=True, sa_type=AnyText)
+    name: str = Field(sa_type=AnyText)
+
+    # From the configuration. `setup` is the entry with its secrets masked.
+    configured: bool = True
+    setup: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    groups: list[str] = Field(default_factory=list, sa_type=JSON)
+    capture_mode: str = Field(default="used", sa_type=AnyText)
+
+    # From the last refresh.
+    status: str = Field(default=Status.CONNECTING, sa_type=AnyText)
+    error: str | None = Field(default=None, sa_type=AnyText)
+    failing_since: datetime | None = None
+    warnings: list[str] = Field(default_factory=list, sa_type=JSON)
+    rejections: list[str] = Field(default_factory=list, sa_type=JSON)
+    transport: str = Field(default="", sa_type=AnyText)
+    protocol_version: str = Field(default="", sa_type=AnyText)
+    version: str = Field(default="", sa_type=AnyText)
+    icon_id: str | None = Field(default=None, sa_type=AnyText)
+    dark_icon_id: str | None = Field(default=None, sa_type=AnyText)
+    prompt_count: int = 0
+    refreshed_at: datetime | None = None
+    recaptured_at: datetime | None = None
+
+    # Counters that replicas poll. They rise with any change to this row, with a change to its
+    # prompts, and with each request to restart a stdio server.
+    stamp: int = Field(default=0, sa_type=BigInteger)
+    revision: int = Field(default=0, sa_type=BigInteger)
+    restarts: int = 0
+    lease_holder: str = Field(default="", sa_type=AnyText)
+    lease_ends_at: datetime = Field(default_factory=now)
+
+
+class AddedServerRow(SQLModel, table=True):
+    """An HTTP server added through the browser or the API."""
+
+    __tablename__ = "added_server"
+
+    name: str = Field(primary_key=True, sa_type=AnyText)
+    groups: list[str] = Field(default_factory=list, sa_type=JSON)
+    sealed: str = Field(sa_type=AnyText)  # its URL and credentials, encrypted
+
+
+class OAuthRecordRow(SQLModel, table=True):
+    __tablename__ = "oauth_record"
+
+    key: str = Field(primary_key=True, sa_type=AnyText)
+    sealed: str = Field(sa_type=AnyText)
+    expires_at: datetime | None = None
+
+
+class IconRow(SQLModel, table=True):
+    __tablename__ = "icon"
+
+    server_id: str = Field(primary_key=True, foreign_key="server.id", sa_type=AnyText)
+    id: str = Field(primary_key=True, sa_type=AnyText)
+    media_type: str = Field(sa_type=AnyText)
+    data: bytes

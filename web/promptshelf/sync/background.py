@@ -1,0 +1,85 @@
+"""The periodic jobs of one process, which keep going whatever fails."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from anyio.to_thread import run_sync
+
+from promptshelf.catalog.mirror import Mirror
+from promptshelf.errors import Refusal
+from promptshelf.sync.supervisor import Supervisor
+from promptshelf.usage.counter import UsageCounter
+
+log = logging.getLogger(__name__)
+
+Job = Callable[[], Awaitable[None]]
+
+
+class BackgroundJobs:
+    def __init__(self, supervisor: Supervisor, mirror: Mirror, usage: UsageCounter) -> None:
+        self._supervisor = supervisor
+        self._mirror = mirror
+        self._usage = usage
+        self._errors: dict[Job, str] = {}
+
+    @property
+    def errors(self) -> set[str]:
+        """Why background work is failing, such as a full disk."""
+        return set(self._errors.values())
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self._supervisor.start()
+        periods: dict[Job, float] = {
+            self._follow_database: 0.4,
+            self._flush_usage: 0.5,
+            self._reload_usage: 30,
+            self._supervisor.reconcile: 0.5,
+            self._supervisor.renew_leases: 3,
+            self._supervisor.stop_unwanted_children: 1,
+        }
+        tasks = [asyncio.create_task(self._repeat(job, every)) for job, every in periods.items()]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            await self._try(self._flush_usage)
+            await self._supervisor.stop()
+
+    async def _follow_database(self) -> None:
+        outdated = await run_sync(self._mirror.outdated)
+        if not all(map(self._supervisor.runs, outdated)):
+            await (
+                self._supervisor.reconcile()
+            )  # so that a server added elsewhere works once it shows
+        for server_id in outdated:
+            await run_sync(self._mirror.catch_up, server_id)
+
+    async def _flush_usage(self) -> None:
+        if await run_sync(self._usage.flush):
+            self._mirror.index.set_uses(self._usage.recent_uses)
+
+    async def _reload_usage(self) -> None:
+        await run_sync(self._usage.reload)
+        self._mirror.index.set_uses(self._usage.recent_uses)
+
+    async def _repeat(self, job: Job, seconds: float) -> None:
+        while True:
+            await self._try(job)
+            await asyncio.sleep(seconds)
+
+    async def _try(self, job: Job) -> None:
+        try:
+            await job()
+        except Exception as error:
+            is_explained = isinstance(error, Refusal)
+            message = str(error) if is_explained else "Background work failed; see the log."
+            if message not in self.errors:
+                log.error("%s", message, exc_info=not is_explained)
+            self._errors[job] = message
+        else:
+            self._errors.pop(job, None)

@@ -1,0 +1,163 @@
+"""Gets a prompt's text, which `prompts/list` does not give, by rendering it with placeholders."""
+
+import asyncio
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.descriptor import Descriptor
+from promptshelf.store.enums import CaptureState
+from promptshelf.store.tables import PromptRow
+from promptshelf.sync.schedule import HOUR
+from promptshelf.upstream.connection import Connection
+from promptshelf.upstream.errors import (
+    Disconnected,
+    HttpError,
+    NeedsAuth,
+    TimedOut,
+    Unreachable,
+    UpstreamError,
+)
+from promptshelf.upstream.replies import Rendered
+from promptshelf.upstream.transport.http_errors import UNAVAILABLE_STATUSES
+from promptshelf.versions.transcript import transcript
+
+CALLS_AT_ONCE = 4
+MAX_TEXT_LENGTH = 2 * 1024 * 1024
+_CLOCK = re.compile(r"\d:\d\d:\d\d|\d{10}")
+
+
+@dataclass(frozen=True)
+class CaptureTarget:
+    """A prompt to capture, as it stood when that was decided."""
+
+    id: str
+    name: str
+    arguments: dict[str, str]
+    digest: str = ""
+    version: int = 0
+    text: str | None = None
+    outcome: tuple[str, str | None] = (CaptureState.UNTRIED, None)  # last time's state and error
+
+    @classmethod
+    def of(
+        cls, prompt: PromptRow, text: str | None, descriptor: Descriptor | None = None
+    ) -> "CaptureTarget":
+        placeholders = placeholders_for(descriptor or prompt.descriptor)
+        arguments = placeholders
+        if (example := prompt.capture_arguments) is not None:
+            arguments = {name: example[name] for name in placeholders if name in example}
+        outcome = prompt.capture_state, prompt.capture_error
+        return cls(prompt.id, prompt.name, arguments, prompt.digest, prompt.version, text, outcome)
+
+
+@dataclass(frozen=True)
+class Capture:
+    target: CaptureTarget
+    state: CaptureState
+    text: str | None = None
+    error: str | None = None
+
+    @property
+    def is_change(self) -> bool:
+        return self.state == CaptureState.CAPTURED and self.target.text not in (None, self.text)
+
+    @property
+    def needs_writing(self) -> bool:
+        is_first_text = self.target.text is None and self.text is not None
+        return self.is_change or is_first_text or (self.state, self.error) != self.target.outcome
+
+
+def placeholders_for(descriptor: Descriptor) -> dict[str, str]:
+    return {argument.name: "{{" + argument.name + "}}" for argument in descriptor.arguments}
+
+
+def is_captured(prompt: PromptRow | Entry, mode: str) -> bool:
+    return not prompt.capture_off and (mode == "all" or (mode == "used" and prompt.capture_wanted))
+
+
+class Capturer:
+    def __init__(self, connection: Connection, *, is_static: bool) -> None:
+        self._connection = connection
+        self._is_static = is_static
+        self._crashes: dict[str, list[float]] = {}  # when the server hung or died on each prompt
+        self._not_before = 0.0
+
+    async def capture(self, targets: list[CaptureTarget]) -> tuple[list[Capture], set[str]]:
+        """The captures, and the ids to try again later, because the server was down or busy."""
+        targets = [target for target in targets if not self._is_given_up(target)]
+        suspects = iter([target for target in targets if target.id in self._crashes])
+        others = iter([target for target in targets if target.id not in self._crashes])
+        captures: list[Capture] = []
+
+        async def work(waiting: Iterator[CaptureTarget]) -> None:
+            while self._may_call() and (target := next(waiting, None)):
+                if capture := await self._capture(target):
+                    captures.append(capture)
+
+        await asyncio.gather(*(work(others) for _ in range(CALLS_AT_ONCE)))
+        await work(suspects)  # one at a time, so that a second crash shows which prompt causes it
+        settled = {each.target.id for each in captures} - self._crashes.keys()
+        return captures, {target.id for target in targets} - settled
+
+    def forget_crashes(self) -> None:
+        self._crashes.clear()
+        self._not_before = 0
+
+    def _may_call(self) -> bool:
+        return self._connection.is_open and time.monotonic() >= self._not_before
+
+    def _is_given_up(self, target: CaptureTarget) -> bool:
+        # A reconnection recaptures, so a prompt that kills its server would do so for ever.
+        crashes = self._crashes.get(target.id, [])
+        return len(crashes) > 1 and time.monotonic() - crashes[-1] < HOUR
+
+    async def _capture(self, target: CaptureTarget) -> Capture | None:
+        earlier = self._crashes.pop(target.id, [])
+        try:
+            text = await self._render(target)
+            if (
+                self._is_static
+                or target.text in (None, text)
+                or await self._is_repeatable(target, text)
+            ):
+                return Capture(target, CaptureState.CAPTURED, text)
+            return Capture(target, CaptureState.DYNAMIC, text)
+        except UpstreamError as error:
+            if _is_about_the_server(error):
+                self._not_before = time.monotonic() + min(error.retry_after or 0.1, HOUR)
+                return None
+            if isinstance(error, Disconnected | TimedOut):
+                self._crashes[target.id] = [*earlier[-1:], time.monotonic()]
+            return Capture(target, CaptureState.FAILED, error=str(error))
+
+    async def _is_repeatable(self, target: CaptureTarget, text: str) -> bool:
+        """Whether an identical call gives this new text again."""
+        if await self._render(target) != text:
+            return False
+        if _CLOCK.search(text) and _without_digits(text) == _without_digits(target.text or ""):
+            await asyncio.sleep(
+                1.1
+            )  # a time in the text repeats within one second, so wait that out
+            return await self._render(target) == text
+        return True
+
+    async def _render(self, target: CaptureTarget) -> str:
+        reply = await self._connection.get_prompt(target.name, target.arguments, interactive=False)
+        assert isinstance(reply, Rendered)
+        text = transcript(reply.messages)
+        if len(text) > MAX_TEXT_LENGTH:
+            raise UpstreamError(f"Its text is over the limit of {MAX_TEXT_LENGTH:,} characters.")
+        return text
+
+
+def _is_about_the_server(error: UpstreamError) -> bool:
+    if isinstance(error, HttpError):
+        return error.status in UNAVAILABLE_STATUSES
+    return isinstance(error, Unreachable | NeedsAuth)
+
+
+def _without_digits(text: str) -> str:
+    return re.sub(r"\d+", "", text)

@@ -1,0 +1,92 @@
+"""Which prompts have their text captured, and with what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, false, func, true, update
+from sqlmodel import col, select
+
+from promptshelf.catalog.revisions import update_server
+from promptshelf.catalog.server import Server
+from promptshelf.catalog.view import CatalogView
+from promptshelf.store.database import Database
+from promptshelf.store.enums import CaptureState
+from promptshelf.store.tables import PromptRow
+from promptshelf.sync.capture import CaptureTarget, is_captured
+from promptshelf.sync.comparison import with_current_version
+
+
+@dataclass(frozen=True)
+class CaptureProgress:
+    captured: int
+    failed: int
+    waiting: int
+
+    @property
+    def total(self) -> int:
+        return self.captured + self.failed + self.waiting
+
+
+def planned(db: Database, server_id: str, mode: str) -> Sequence[str]:
+    """Leaves out dynamic prompts: two calls that agreed by chance would make a false version."""
+    return _ids(db, _in_plan(server_id, mode), col(PromptRow.capture_state) != CaptureState.DYNAMIC)
+
+
+def untried(db: Database, server_id: str, mode: str) -> Sequence[str]:
+    return _ids(db, _in_plan(server_id, mode), col(PromptRow.capture_state) == CaptureState.UNTRIED)
+
+
+def targets(db: Database, ids: Sequence[str], mode: str) -> list[CaptureTarget]:
+    with db.read() as session:
+        return [
+            CaptureTarget.of(prompt, version.text)
+            for prompt, version in with_current_version(session, ids)
+            if is_captured(prompt, mode) and not prompt.removed
+        ]
+
+
+def progress(catalog: CatalogView, server: Server) -> CaptureProgress:
+    query = select(PromptRow.capture_state, func.count()).group_by(PromptRow.capture_state)
+    with catalog.read() as session:
+        counts = dict(session.exec(query.where(_in_plan(server.id, server.capture_mode))).all())
+    failed, waiting = counts.pop(CaptureState.FAILED, 0), counts.pop(CaptureState.UNTRIED, 0)
+    return CaptureProgress(sum(counts.values()), failed, waiting)
+
+
+def want_prompt(db: Database, prompt_id: str) -> None:
+    _update(db, col(PromptRow.id) == prompt_id, capture_wanted=True)
+
+
+def want_server(db: Database, server_id: str) -> None:
+    _update(db, col(PromptRow.server_id) == server_id, **_AFRESH)
+
+
+def set_for_prompt(
+    db: Database, prompt_id: str, *, off: bool, arguments: dict[str, str] | None
+) -> None:
+    """Switches capture off, or on with either placeholders or these arguments."""
+    values = {} if off else _AFRESH | {"capture_arguments": arguments}
+    _update(db, col(PromptRow.id) == prompt_id, capture_off=off, **values)
+
+
+_AFRESH = {"capture_wanted": True, "capture_state": CaptureState.UNTRIED, "capture_error": None}
+
+
+def _ids(db: Database, *conditions: ColumnElement[bool]) -> Sequence[str]:
+    with db.read() as session:
+        return session.exec(select(PromptRow.id).where(*conditions)).all()
+
+
+def _update(db: Database, which: ColumnElement[bool], **values: Any) -> None:
+    with db.write() as session:
+        if server_id := session.exec(select(PromptRow.server_id).where(which).limit(1)).first():
+            update_server(session, server_id)  # so that replicas drop their cached entries
+            session.exec(update(PromptRow).where(which).values(values))
+
+
+def _in_plan(server_id: str, mode: str) -> ColumnElement[bool]:
+    """`is_captured`, in SQL."""
+    by_mode = {"all": true(), "used": col(PromptRow.capture_wanted), "off": false()}
+    present = and_(col(PromptRow.server_id) == server_id, ~col(PromptRow.removed))
+    return and_(present, ~col(PromptRow.capture_off), by_mode[mode])

@@ -1,0 +1,176 @@
+"""Imports one server's prompts: lists, captures, stores and indexes them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+
+from anyio.to_thread import run_sync
+from sqlalchemy import func
+from sqlmodel import col, select
+
+from promptshelf.catalog import identity
+from promptshelf.catalog.server import Server
+from promptshelf.servers import status
+from promptshelf.servers.registration import capture_mode
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.store.batches import batches
+from promptshelf.store.columns import now
+from promptshelf.store.enums import Status
+from promptshelf.store.tables import PromptRow
+from promptshelf.sync import capture_plan, comparison
+from promptshelf.sync.capture import Capture, Capturer
+from promptshelf.sync.comparison import Comparison
+from promptshelf.sync.icon_loader import NO_ICONS, IconLoader
+from promptshelf.sync.recorder import ChangeCounts, Recorder
+from promptshelf.sync.replica import Replica
+from promptshelf.upstream.connection import Connection
+from promptshelf.upstream.errors import UpstreamError
+from promptshelf.upstream.replies import Listing, ServerInfo
+
+_CAPTURES_PER_WRITE = 100
+_ICON_WARNINGS = 20
+_LARGE_IMPORT = 200
+
+
+class Importer:
+    def __init__(self, replica: Replica, spec: ServerSpec, connection: Connection) -> None:
+        self.server_id = identity.server_id(spec.name)
+        self.ttl: float | None = None
+        self._replica, self._db = replica, replica.db
+        self._spec = spec
+        self._connection = connection
+        self._mode = capture_mode(spec, replica.capture)
+        self._is_folder = spec.transport == "folder"
+        self._capturer = Capturer(connection, is_static=self._is_folder)
+        self._listing_lock, self._capture_lock = asyncio.Lock(), asyncio.Lock()
+        self._icons_of: ServerInfo | None = None
+        self._icons = NO_ICONS
+        self._icon_problems: dict[str, str] = {}
+        self._to_capture: set[str] = set()  # the prompts that are still to be captured
+
+    @property
+    def server(self) -> Server:
+        return self._replica.mirror.servers[self.server_id]
+
+    @property
+    def is_busy(self) -> bool:
+        return self._listing_lock.locked() or self._capture_lock.locked()
+
+    async def relist(self, *, requested: bool = False) -> ChangeCounts:
+        async with self._listing_lock:
+            if requested:
+                self._capturer.forget_crashes()
+                self._icons_of = None
+                if self._spec.transport == "stdio":
+                    await self._connection.close()  # so that upgraded code is seen
+            listed = await self._connection.list_prompts()
+            if listed.server.version == self._replica.gateway_version:
+                raise UpstreamError("This is the catalog's own gateway, which cannot be a source.")
+            self.ttl = listed.ttl
+            retry = self._icons_of is None  # at the start, and on request
+            compare = partial(
+                comparison.compare_listing, self._db, self.server_id, retry_icons=retry
+            )
+            compared = await run_sync(compare, listed)
+            await self._attach_icons(compared, listed.server)
+            await self._attach_captures(compared)
+            is_large = len(compared.new) + len(compared.altered) > _LARGE_IMPORT
+            async with self._replica.importing if is_large else nullcontext():
+                with self._replica.mirror.paused(self.server_id):
+                    counts = await run_sync(self._store, listed, compared)
+                    await run_sync(self._replica.mirror.catch_up, self.server_id)
+            return counts
+
+    async def plan_recapture(self) -> None:
+        """Makes the next `capture` cover the prompts that already have a text."""
+        await run_sync(partial(status.record, self._db, self.server_id, None, recaptured_at=now()))
+        self._to_capture.update(
+            await run_sync(capture_plan.planned, self._db, self.server_id, self._mode)
+        )
+
+    async def capture(self, relist: Callable[[], Awaitable[ChangeCounts]] | None) -> ChangeCounts:
+        """Without `relist`, as on a replica that has no lease, it stores only first captures."""
+        async with self._capture_lock:
+            self._to_capture.update(
+                await run_sync(capture_plan.untried, self._db, self.server_id, self._mode)
+            )
+            if self._to_capture and not self._connection.is_open:
+                await self._connection.list_prompts()  # wakes a stopped child
+            changed: list[Capture] = []
+            for ids in batches(sorted(self._to_capture), _CAPTURES_PER_WRITE):
+                found = [each for each in await self._capture_batch(ids) if each.needs_writing]
+                changed += [each for each in found if each.is_change]
+                await run_sync(self._store_captures, [each for each in found if not each.is_change])
+            if not (changed and relist):
+                return ChangeCounts()
+            # The descriptor may have changed with the text, and the two make one version.
+            return await relist() + await run_sync(self._store_captures, changed)
+
+    async def _capture_batch(self, ids: Sequence[str]) -> list[Capture]:
+        self._to_capture.difference_update(
+            ids
+        )  # first, so that a change during capture adds them back
+        targets = await run_sync(capture_plan.targets, self._db, ids, self._mode)
+        captures, postponed = await self._capturer.capture(targets)
+        self._to_capture.update(postponed)
+        return captures
+
+    async def _attach_captures(self, compared: Comparison) -> None:
+        """Captures what changed. New prompts wait, unless from a folder, so as to list sooner."""
+        targets = comparison.first_targets(compared.new) if self._is_folder else []
+        if compared.altered:
+            targets += await run_sync(
+                comparison.altered_targets, self._db, compared.altered, self._mode
+            )
+        done, postponed = await self._capturer.capture(targets)
+        self._to_capture.update(postponed)
+        captures = {each.target.id: each for each in done}
+        for item in (*compared.new, *compared.altered):
+            item.capture = captures.get(item.id)
+
+    async def _attach_icons(self, compared: Comparison, server: ServerInfo) -> None:
+        loader = IconLoader(self.server_id, self._spec, self._icon_problems)
+        if server != self._icons_of:
+            self._icons = await loader.choose(self.server_id, self._spec.name, server.icons)
+        for item in (*compared.new, *compared.altered, *compared.iconless):
+            name, icons = item.descriptor.name, item.descriptor.icons
+            item.icons = await loader.choose(item.id, name, icons)
+        compared.altered.extend(each for each in compared.iconless if each.icons.icon_id)
+        for id in compared.gone:
+            self._icon_problems.pop(id, None)
+        await run_sync(loader.save, self._db)
+        self._icons_of = server
+
+    def _store(self, listed: Listing, compared: Comparison) -> ChangeCounts:
+        counts = self._recorder(listed.server.version, self._replica.id).store_listing(compared)
+        present = PromptRow.server_id == self.server_id, ~col(PromptRow.removed)
+        status.record(
+            self._db,
+            self.server_id,
+            self._replica.id,
+            status=Status.OK,
+            error=None,
+            failing_since=None,
+            warnings=[*listed.warnings, *islice(self._icon_problems.values(), _ICON_WARNINGS)],
+            rejections=listed.rejections,
+            transport=listed.server.transport,
+            protocol_version=listed.server.protocol_version,
+            version=listed.server.version,
+            prompt_count=select(func.count()).where(*present).scalar_subquery(),
+            refreshed_at=now(),
+            **asdict(self._icons),
+        )
+        return counts
+
+    def _store_captures(self, captures: list[Capture]) -> ChangeCounts:
+        # No lease is needed: a capture is dropped if the prompt has moved on since it began.
+        counts = self._recorder(self.server.version, holder=None).store_captures(captures)
+        if captures:
+            self._replica.mirror.catch_up(self.server_id)
+        return counts
+
+    def _recorder(self, server_version: str, holder: str | None) -> Recorder:
+        return Recorder(self._db, self.server_id, self._spec.name, server_version, holder)

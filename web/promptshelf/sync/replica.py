@@ -1,0 +1,20 @@
+"""What all the refreshes in one process share."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, field
+
+from promptshelf.catalog.mirror import Mirror
+from promptshelf.sources.spec import CaptureMode
+from promptshelf.store.database import Database
+
+
+@dataclass(frozen=True)
+class Replica:
+    db: Database
+    mirror: Mirror
+    gateway_version: str  # how this catalog's own gateway introduces itself
+    capture: CaptureMode
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    # Large imports run one at a time. Side by side they finish no sooner, and they slow pages.
+    importing: asyncio.Lock = field(default_factory=asyncio.Lock)

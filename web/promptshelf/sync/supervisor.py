@@ -1,0 +1,133 @@
+"""Keeps one Worker running for each server that is configured or was added."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from anyio.to_thread import run_sync
+
+from promptshelf.catalog import identity
+from promptshelf.catalog.server import Server
+from promptshelf.errors import Conflict, Unavailable
+from promptshelf.servers import leases, registration, status
+from promptshelf.servers.added import AddedServers
+from promptshelf.servers.oauth_store import OAuthRecords
+from promptshelf.sources.declared import Sources
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.store.database import Database
+from promptshelf.store.enums import Status
+from promptshelf.store.vault import Vault
+from promptshelf.sync.listing_slots import ListingSlots
+from promptshelf.sync.recorder import ChangeCounts
+from promptshelf.sync.replica import Replica
+from promptshelf.sync.schedule import Timing
+from promptshelf.sync.worker import Worker
+from promptshelf.upstream.errors import TimedOut, UpstreamError
+from promptshelf.upstream.oauth.authorization import Authorization
+
+
+class Supervisor:
+    def __init__(self, replica: Replica, timing: Timing, sources: Sources, vault: Vault) -> None:
+        self.added = AddedServers(replica.db, vault)
+        self._replica, self._db = replica, replica.db
+        self._timing = timing
+        self._slots = ListingSlots(replica.importing)
+        self._sources = sources
+        self._vault = vault
+        self._specs: list[ServerSpec] | None = None  # as last applied in full
+        self._has_started = False
+        self._authorizations: dict[str, Authorization | None] = {}
+        self._workers: dict[str, Worker] = {}
+        self._lock = asyncio.Lock()
+
+    def worker(self, server: Server) -> Worker:
+        if worker := self._workers.get(server.id):
+            return worker
+        state = "switched off" if server.status == Status.DISABLED else "not running yet"
+        raise UpstreamError(server.error or f"The server {server.name} is {state}.")
+
+    def runs(self, server_id: str) -> bool:
+        return server_id in self._workers
+
+    def authorization(self, server: Server) -> Authorization | None:
+        """None unless the server could use OAuth."""
+        return self._authorizations.get(server.id)
+
+    def oauth_records(self, server_id: str) -> OAuthRecords:
+        return OAuthRecords(self._db, self._vault, server_id)
+
+    async def refresh(self, server: Server) -> ChangeCounts:
+        async with self._lock:  # a server shows a moment before its Worker is there
+            worker = self.worker(server)
+        try:
+            return await worker.refresh_now()
+        except TimedOut as error:  # a refresh fails in one way, whatever the cause
+            raise UpstreamError(str(error)) from error
+
+    async def capture(self, server: Server, plan: Callable[[Database], None]) -> None:
+        """Changes what is to be captured, and starts on it in the background."""
+        if server.capture_mode == "off":
+            raise Conflict("Text capture is switched off for this server.")
+        await run_sync(plan, self._db)
+        await run_sync(self._replica.mirror.catch_up, server.id)
+        self.worker(server).capture_soon()
+
+    async def start(self) -> None:
+        if self._db.is_sqlite:
+            # SQLite means one machine, so any lease is from a process that has ended.
+            await run_sync(leases.release_leases, self._db, None)
+        await self.reconcile()
+        self._has_started = True
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(worker.stop() for worker in self._workers.values()))
+        with suppress(Unavailable):  # the leases then run out by themselves
+            await run_sync(leases.release_leases, self._db, self._replica.id)
+
+    async def reconcile(self) -> None:
+        """Applies any change to the configuration."""
+        async with self._lock:
+            specs = await run_sync(self._read_specs)
+            if specs == self._specs:
+                return
+            self._specs = None
+            runnable = {identity.server_id(s.name): s for s in specs if s.enabled and not s.problem}
+            outdated = [id for id, each in self._workers.items() if each.spec != runnable.get(id)]
+            await asyncio.gather(*(self._stop_worker(id) for id in outdated))
+            new = {id: spec for id, spec in runnable.items() if id not in self._workers}
+            leased = await run_sync(self._register, specs, set(new))
+            for id, spec in new.items():
+                auth = self._authorizations[id] = Authorization.of(spec, self.oauth_records(id))
+                self._workers[id] = Worker(self._replica, self._timing, self._slots, spec, auth)
+                self._workers[id].set_lease(id in leased)
+            self._specs = specs
+
+    async def renew_leases(self) -> None:
+        workers = dict(self._workers)
+        leased = await run_sync(leases.renew_leases, self._db, workers, self._replica.id)
+        for id, worker in workers.items():
+            worker.set_lease(id in leased)
+
+    async def stop_unwanted_children(self) -> None:
+        await asyncio.gather(*(worker.stop_unwanted_child() for worker in self._workers.values()))
+
+    async def _stop_worker(self, server_id: str) -> None:
+        del self._authorizations[server_id]
+        await self._workers.pop(server_id).stop()
+
+    def _read_specs(self) -> list[ServerSpec]:
+        self._sources.reload()
+        declared = self._sources.specs
+        taken = {spec.name for spec in declared}
+        return declared + [spec for spec in self.added.specs() if spec.name not in taken]
+
+    def _register(self, specs: list[ServerSpec], new_ids: set[str]) -> set[str]:
+        registration.register(self._db, specs, self._replica.capture)
+        leased = leases.renew_leases(self._db, new_ids, self._replica.id)
+        status.mark_connecting(self._db, leased)
+        mirror = self._replica.mirror
+        mirror.add_new_servers()
+        if self._has_started:  # at start-up, indexing is left to the background
+            for server_id in mirror.outdated():
+                mirror.catch_up(server_id)
+        return leased

@@ -1,0 +1,173 @@
+"""Keeps one server refreshed: runs its listings and captures when due, and records failures."""
+
+import asyncio
+import logging
+from contextlib import nullcontext
+from datetime import datetime, timedelta
+
+import httpx2
+from anyio.to_thread import run_sync
+
+from promptshelf.catalog.revisions import LeaseLost
+from promptshelf.errors import Refusal
+from promptshelf.servers import leases, status
+from promptshelf.sources.spec import ServerSpec
+from promptshelf.store.columns import now
+from promptshelf.store.enums import Status
+from promptshelf.sync.importer import Importer
+from promptshelf.sync.listing_slots import ListingSlots
+from promptshelf.sync.recorder import ChangeCounts
+from promptshelf.sync.replica import Replica
+from promptshelf.sync.schedule import Schedule, Timing
+from promptshelf.upstream.connection import Connection
+from promptshelf.upstream.errors import NeedsAuth, UpstreamError
+
+log = logging.getLogger(__name__)
+
+IDLE_WITHOUT_PROMPTS = 20
+
+
+class Worker:
+    def __init__(
+        self,
+        replica: Replica,
+        timing: Timing,
+        slots: ListingSlots,
+        spec: ServerSpec,
+        auth: httpx2.Auth | None,
+    ) -> None:
+        self.spec = spec
+        self.connection = Connection(
+            spec, timeout=spec.timeout or timing.timeout, on_change=self._on_change, auth=auth
+        )
+        self._replica, self._timing, self._slots = replica, timing, slots
+        self._importer = Importer(replica, spec, self.connection)
+        self._schedule = Schedule(timing.refresh)
+        self._has_lease = False
+        self._restarts = self._importer.server.restarts
+        self._stopped_as_idle = False  # its child was stopped for being unused
+        self._announced = False  # the server said that something changed
+        self._capture_wanted = asyncio.Event()
+        loops = self._keep_listing(), self._keep_capturing()
+        self._tasks = [asyncio.create_task(loop) for loop in loops]
+
+    async def stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.wait(self._tasks)
+        await self.connection.end()
+
+    def set_lease(self, has_lease: bool) -> None:
+        if has_lease and not self._has_lease:
+            self._schedule.wake()
+        self._has_lease = has_lease
+
+    def capture_soon(self) -> None:
+        self._capture_wanted.set()
+
+    async def refresh_now(self) -> ChangeCounts:
+        self._restarts = await run_sync(
+            leases.take_lease_and_restart,
+            self._replica.db,
+            self._importer.server_id,
+            self._replica.id,
+        )
+        self._has_lease = True
+        counts = await self._relist(requested=True)
+        await self._importer.plan_recapture()
+        return counts + await self._capture()
+
+    async def stop_unwanted_child(self) -> None:
+        """Stops a stdio server that is unused, or that another replica was asked to restart."""
+        if self.spec.transport != "stdio" or self._importer.is_busy:
+            return
+        server, idle_limit = self._importer.server, self._timing.idle
+        if not server.prompt_count:
+            idle_limit = min(idle_limit, IDLE_WITHOUT_PROMPTS)
+        is_unused = self.connection.is_open and self.connection.idle_seconds > idle_limit
+        if is_unused or server.restarts > self._restarts:
+            self._stopped_as_idle, self._restarts = is_unused, max(server.restarts, self._restarts)
+            await self.connection.close()
+
+    def _on_change(self) -> None:
+        self._announced = True
+        if not self.connection.is_open:
+            self._schedule.lost_connection()
+        self._schedule.wake()
+
+    async def _keep_listing(self) -> None:
+        while True:
+            await self._schedule.wait()
+            announced, self._announced = self._announced, False
+            try:
+                await self._refresh_as_scheduled(announced)
+            except Exception as error:
+                self._announced |= announced
+                self._report(error)
+
+    async def _refresh_as_scheduled(self, announced: bool) -> None:
+        is_folder = self.spec.transport == "folder"
+        if not self._has_lease:
+            if is_folder:
+                await self.connection.list_prompts()  # which rereads its files for previews
+        elif self._should_list():
+            before = self._importer.server
+            async with nullcontext() if announced else self._slots.take():
+                await self._relist()
+            may_have_changed = announced or self._importer.server.version != before.version
+            # A file's digest, which is in the listing, already says when its text changed.
+            if not is_folder and (may_have_changed or _is_an_hour_old(before.recaptured_at)):
+                await self._importer.plan_recapture()
+            self.capture_soon()
+
+    def _should_list(self) -> bool:
+        is_stopped = (
+            self._stopped_as_idle and not self.connection.is_open and not self._schedule.failures
+        )
+        return not is_stopped or _is_an_hour_old(self._importer.server.refreshed_at)
+
+    async def _relist(self, *, requested: bool = False) -> ChangeCounts:
+        self._stopped_as_idle = False
+        try:
+            counts = await self._importer.relist(requested=requested)
+        except LeaseLost:
+            self._has_lease = False
+            raise
+        except Exception as error:
+            self._schedule.failed(error.retry_after if isinstance(error, UpstreamError) else None)
+            if requested and self._schedule.failures == 1:
+                self._report(error)
+                self._schedule.wake()  # so that it retries with backoff, not at the next timer
+            await run_sync(self._record_failure, error)
+            raise
+        self._schedule.succeeded(self._importer.ttl)
+        return counts
+
+    async def _keep_capturing(self) -> None:
+        while await self._capture_wanted.wait():
+            self._capture_wanted.clear()
+            try:
+                await self._capture()
+            except Exception as error:
+                self._report(error)
+
+    async def _capture(self) -> ChangeCounts:
+        return await self._importer.capture(relist=self._relist if self._has_lease else None)
+
+    def _record_failure(self, error: Exception) -> None:
+        state = Status.NEEDS_AUTH if isinstance(error, NeedsAuth) else Status.ERROR
+        is_explained = isinstance(error, UpstreamError | Refusal)
+        cause = str(error) if is_explained else "Promptshelf failed to refresh it; see the log."
+        replica, server_id = self._replica, self._importer.server_id
+        status.record_failure(replica.db, server_id, replica.id, state, cause)
+        replica.mirror.catch_up(server_id)
+
+    def _report(self, error: Exception) -> None:
+        if not isinstance(error, UpstreamError | Refusal):
+            log.error("Refreshing %r failed", self.spec.name, exc_info=error)
+        elif self._schedule.failures <= 1:
+            log.warning("%r: %s", self.spec.name, error)
+
+
+def _is_an_hour_old(moment: datetime | None) -> bool:
+    return moment is None or now() - moment >= timedelta(hours=1)

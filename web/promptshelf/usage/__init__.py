@@ -1,0 +1,1 @@
+"""Counts how prompts are used, and reports on it."""

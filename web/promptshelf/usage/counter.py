@@ -1,0 +1,100 @@
+"""Counts usage in memory and adds it to the daily totals in batches."""
+
+import threading
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import func
+from sqlmodel import col, select
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.store.columns import now
+from promptshelf.store.database import Database
+from promptshelf.store.tables import UsageRow
+
+RECENT_DAYS = 30
+MAX_CLIENT_LENGTH = 64
+
+
+class Event(StrEnum):
+    VIEW = "view"
+    PREVIEW = "preview"
+    COPY = "copy"
+    INVOCATION = "invocation"
+    ERROR = "error"
+
+
+USES = (Event.PREVIEW, Event.COPY, Event.INVOCATION)
+
+
+class _Key(NamedTuple):
+    prompt_id: str
+    day: date
+    version: int
+    event: Event
+    client: str
+    server_id: str
+
+
+def first_day(days: int) -> date:
+    """The start of a period that ends today, in UTC."""
+    return now().date() - timedelta(days=days - 1)
+
+
+class UsageCounter:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._pending: defaultdict[_Key, Counter[str]] = defaultdict(Counter)
+        self._lock, self._flushing = threading.Lock(), threading.Lock()
+        self.recent_uses: Counter[str] = Counter()  # by prompt id; replaced whole
+
+    def count(self, entry: Entry, event: Event, client: str = "", seconds: float = 0) -> None:
+        day, client = now().date(), client[:MAX_CLIENT_LENGTH]
+        key = _Key(entry.id, day, entry.version, event, client, entry.server.id)
+        with self._lock:
+            self._pending[key].update(count=1, microseconds=round(seconds * 1e6))
+
+    def flush(self) -> bool:
+        """Returns whether there was anything to write. After a failure, the counts still wait."""
+        with self._flushing:
+            with self._lock:
+                batch = {key: totals.copy() for key, totals in self._pending.items()}
+            if not batch:
+                return False
+            self._add_to_totals(batch)
+            uses = self.recent_uses.copy()
+            with self._lock:
+                for key, totals in batch.items():
+                    self._pending[key].subtract(totals)
+                    if not self._pending[key]["count"]:
+                        del self._pending[key]
+                    if key.event in USES:
+                        uses[key.prompt_id] += totals["count"]
+            self.recent_uses = uses
+            return True
+
+    def reload(self) -> None:
+        """Takes in what other replicas counted, and lets old days go."""
+        query = (
+            select(UsageRow.prompt_id, func.sum(UsageRow.count))
+            .where(UsageRow.day >= first_day(RECENT_DAYS), col(UsageRow.event).in_(USES))
+            .group_by(UsageRow.prompt_id)
+        )
+        with self._flushing, self._db.read() as session:
+            self.recent_uses = Counter({id: int(uses) for id, uses in session.exec(query)})
+
+    def _add_to_totals(self, batch: dict[_Key, Counter[str]]) -> None:
+        insert = self._db.insert(UsageRow)
+        add = insert.on_conflict_do_update(
+            index_elements=["prompt_id", "day", "version", "event", "client"],
+            set_={
+                "count": UsageRow.count + insert.excluded["count"],
+                "microseconds": UsageRow.microseconds + insert.excluded.microseconds,
+            },
+        )
+        # Replicas that lock rows in the same order cannot deadlock.
+        rows = [key._asdict() | batch[key] for key in sorted(batch)]
+        with self._db.write() as session:
+            session.connection().execute(add, rows)

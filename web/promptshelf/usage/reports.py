@@ -1,0 +1,158 @@
+"""UsageRow figures, from the daily totals."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func
+from sqlmodel import Session, col, select
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.view import CatalogView
+from promptshelf.store.batches import batches
+from promptshelf.store.tables import PromptRow, UsageRow
+from promptshelf.usage.counter import RECENT_DAYS, USES, Event, first_day
+
+_DAYS_PER_TREND_POINT = 3
+_LIST_LENGTH = 10
+
+
+@dataclass
+class Totals:
+    events: Counter[str] = field(default_factory=Counter)
+    microseconds: int = 0
+
+    @property
+    def counts(self) -> dict[str, int]:
+        names = ("views", "previews", "copies", "invocations", "errors")
+        return {name: self.events[event] for name, event in zip(names, Event, strict=True)}
+
+    @property
+    def uses(self) -> int:
+        return sum(self.events[event] for event in USES)
+
+    @property
+    def errors(self) -> int:
+        return self.events[Event.ERROR]
+
+    @property
+    def renders(self) -> int:
+        return self.events[Event.PREVIEW] + self.events[Event.INVOCATION]
+
+    @property
+    def latency_ms(self) -> float | None:
+        """The mean over successful renders."""
+        return round(self.microseconds / self.renders / 1000, 1) if self.renders else None
+
+
+@dataclass(frozen=True)
+class PromptUsage:
+    """Only `days` is limited to the period."""
+
+    totals: Totals
+    days: dict[date, Totals]
+    versions: dict[int, Totals]
+    clients: dict[str, Totals]
+
+
+@dataclass(frozen=True)
+class Overview:
+    totals: Totals
+    days: dict[date, Totals]
+    most_used: list[tuple[Entry, Totals]]
+    failing: list[tuple[Entry, Totals]]
+    unused: list[Entry]
+    unused_count: int
+
+
+def of_prompt(catalog: CatalogView, entry: Entry, days: int) -> PromptUsage:
+    own = col(UsageRow.prompt_id) == entry.id
+    with catalog.read() as session:
+        versions = _totals_by(session, UsageRow.version, own)
+        clients = _totals_by(session, UsageRow.client, own, col(UsageRow.client) != "")
+        by_day = _by_day(session, days, own)
+    newest_first = dict(sorted(versions.items(), reverse=True))
+    busiest_first = dict(sorted(clients.items(), key=lambda item: -item[1].uses))
+    return PromptUsage(_sum(versions), by_day, newest_first, busiest_first)
+
+
+def overview(catalog: CatalogView, days: int) -> Overview:
+    is_used = exists().where(
+        col(UsageRow.prompt_id) == PromptRow.id, _since(days), col(UsageRow.event).in_(USES)
+    )
+    unused = col(PromptRow.server_id).in_(catalog.searchable), ~col(PromptRow.removed), ~is_used
+    oldest_unused = (
+        select(PromptRow.id).where(*unused).order_by(col(PromptRow.changed_at), PromptRow.id)
+    )
+    with catalog.read() as session:
+        by_day = _by_day(session, days)
+        by_prompt = _totals_by(session, UsageRow.prompt_id, _since(days))
+        unused_count = session.exec(
+            select(func.count()).select_from(PromptRow).where(*unused)
+        ).one()
+        unused_ids = session.exec(oldest_unused.limit(_LIST_LENGTH)).all()
+
+    def leaders(figure: str) -> list[tuple[Entry, Totals]]:
+        ranked = +Counter({id: getattr(totals, figure) for id, totals in by_prompt.items()})
+        entries = catalog.entries([id for id, _ in ranked.most_common(_LIST_LENGTH)])
+        return [(entry, by_prompt[entry.id]) for entry in entries]
+
+    unused_entries = catalog.entries(unused_ids)
+    return Overview(
+        _sum(by_day), by_day, leaders("uses"), leaders("errors"), unused_entries, unused_count
+    )
+
+
+def per_prompt(catalog: CatalogView, days: int) -> list[tuple[Entry, Totals]]:
+    """Every prompt with any activity in the period, most used first."""
+    with catalog.read() as session:
+        totals = _totals_by(session, UsageRow.prompt_id, _since(days))
+    ranked = sorted(totals, key=lambda id: (-totals[id].uses, id))
+    return [(entry, totals[entry.id]) for ids in batches(ranked) for entry in catalog.entries(ids)]
+
+
+def per_server(catalog: CatalogView) -> dict[str, Totals]:
+    """For all time, by server id."""
+    with catalog.read() as session:
+        totals = _totals_by(session, UsageRow.server_id)
+    return {id: totals.get(id, Totals()) for id in catalog.servers}
+
+
+def trends(catalog: CatalogView, entries: Sequence[Entry]) -> dict[str, list[int]]:
+    """Recent uses of each prompt, a few days to a point."""
+    start, points = first_day(RECENT_DAYS), RECENT_DAYS // _DAYS_PER_TREND_POINT
+    found = {entry.id: [0] * points for entry in entries}
+    if used := [entry.id for entry in entries if catalog.is_in_use(entry)]:
+        query = select(UsageRow.prompt_id, col(UsageRow.day), UsageRow.count).where(
+            col(UsageRow.prompt_id).in_(used), _since(RECENT_DAYS), col(UsageRow.event).in_(USES)
+        )
+        with catalog.read() as session:
+            for id, day, uses in session.exec(query):
+                found[id][min((day - start).days // _DAYS_PER_TREND_POINT, points - 1)] += uses
+    return found
+
+
+def _since(days: int) -> ColumnElement[bool]:
+    return col(UsageRow.day) >= first_day(days)
+
+
+def _by_day(session: Session, days: int, *where: ColumnElement[bool]) -> dict[date, Totals]:
+    totals = _totals_by(session, UsageRow.day, _since(days), *where)
+    period = (first_day(days) + timedelta(days=n) for n in range(days))
+    return {day: totals.get(day, Totals()) for day in period}
+
+
+def _totals_by(session: Session, key: Any, *where: ColumnElement[bool]) -> dict[Any, Totals]:
+    sums = select(key, UsageRow.event, func.sum(UsageRow.count), func.sum(UsageRow.microseconds))
+    totals: defaultdict[Any, Totals] = defaultdict(Totals)
+    for value, event, count, time in session.exec(sums.where(*where).group_by(key, UsageRow.event)):
+        totals[value].events[event] = int(count)
+        totals[value].microseconds += int(time)
+    return dict(totals)
+
+
+def _sum(parts: dict[Any, Totals]) -> Totals:
+    events: Counter[str] = sum((part.events for part in parts.values()), Counter())
+    return Totals(events, sum(part.microseconds for part in parts.values()))

@@ -1,0 +1,51 @@
+"""New versions across the catalog, for the Changes page and its feed."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, func
+from sqlmodel import col, select
+
+from promptshelf.catalog import identity
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.view import CatalogView
+from promptshelf.store.read_models import read_as
+from promptshelf.store.tables import VersionRow
+from promptshelf.versions.history import VersionSummary
+
+
+@dataclass(frozen=True)
+class FeedFilter:
+    server: str = ""  # its name
+    breaking: bool = False
+    edits: bool = False  # leaves out new prompts, of which a new server brings many
+
+
+@dataclass(frozen=True)
+class FeedItem:
+    entry: Entry
+    version: VersionSummary
+
+
+def recent(
+    catalog: CatalogView, which: FeedFilter, limit: int, offset: int = 0
+) -> tuple[int, list[FeedItem]]:
+    """How many versions pass the filter, and one page of them, newest first."""
+    conditions = _conditions(which)
+    newest_first = col(VersionRow.created_at).desc(), col(VersionRow.prompt_id).desc()
+    query = select(VersionRow).where(*conditions).order_by(*newest_first)
+    with catalog.read() as session:
+        total = session.exec(select(func.count()).select_from(VersionRow).where(*conditions)).one()
+        found = read_as(session, VersionSummary, query.limit(limit).offset(offset))
+    entries = {entry.id: entry for entry in catalog.entries([each.prompt_id for each in found])}
+    return total, [FeedItem(entries[v.prompt_id], v) for v in found if v.prompt_id in entries]
+
+
+def _conditions(which: FeedFilter) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    if which.server:
+        conditions.append(col(VersionRow.server_id) == identity.server_id(which.server))
+    if which.breaking:
+        conditions.append(col(VersionRow.breaking).is_(True))
+    if which.edits:
+        conditions.append(col(VersionRow.change) != "added")
+    return conditions

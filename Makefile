@@ -1,22 +1,31 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
+PYTEST := $(RUN) pytest --numprocesses 3 --dist loadfile
+WITHOUT_SQL := clients project sdk search sources
 
 # The tests start many processes, and each would compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint format benchmark
+.PHONY: run test test-all lint format benchmark
 
 run: $(UV)
 	$(RUN) --no-dev promptshelf serve $(ARGS)
 
 test: $(UV) tests/node/node_modules
-	$(RUN) pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# Everything: the slow suites, with branch coverage over all tests, then PostgreSQL in place of SQLite.
+test-all: $(UV) tests/node/node_modules
+	$(PYTEST) --cov
+	$(PYTEST) -m "not slow" --database postgresql $(WITHOUT_SQL:%=--ignore tests/%)
 
 lint: $(UV)
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
+	$(RUN) deptry web
 
 format: $(UV)
 	$(RUN) ruff check --fix-only

@@ -17,6 +17,7 @@ from promptshelf.errors import Invalid, Refusal
 from promptshelf.pages.argument_form import ArgumentForm, Submitted, field_name
 from promptshelf.pages.preview import Preview
 from promptshelf.pages.prompt import render_tab
+from promptshelf.pages.prompt_text import text_for_reading
 from promptshelf.pages.templating import chosen_client, prefers_gateway, render, wants_fragment
 from promptshelf.playground import question_form
 from promptshelf.playground.renderer import Call, Question
@@ -111,6 +112,7 @@ def _whole_page(
         client=chosen_client(ctx.request),
         via_gateway=prefers_gateway(ctx.request),
         examples=examples.of_prompt(catalog, entry),
+        own_text=text_for_reading(catalog, entry),
         similar=similar_to(catalog, entry),
         collections=collections.listed(catalog),
         member_of=collections.slugs_holding(catalog, entry),

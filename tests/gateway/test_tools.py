@@ -7,7 +7,6 @@ from mcp_types import ElicitResult
 async def test_only_searching_is_marked_read_only(shared, connect):
     async with connect(shared) as client:
         search, get = (await client.list_tools()).tools
-        assert client.server_capabilities.resources is None
     assert (search.name, search.annotations.read_only_hint) == ("search_prompts", True)
     assert (get.name, get.annotations) == ("get_prompt", None)
 

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from promptshelf.catalog.titles import title_of
 from promptshelf.descriptor import Descriptor
 from promptshelf.sources.config.reader import ConfigError
 from promptshelf.sources.declared import Sources
@@ -86,7 +85,7 @@ def test_any_name_and_text_survives_storage(start_app, scripted, database):
     ],
 )
 def test_a_missing_title_is_made_from_the_name(descriptor, title):
-    assert title_of(Descriptor.parse(descriptor | {"arguments": []})) == title
+    assert Descriptor.parse(descriptor | {"arguments": []}).display_title == title
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])
@@ -206,7 +205,7 @@ def test_two_folders_with_one_name_are_both_served(start_app, tmp_path):
 
     app = start_app(prompts=folders)
 
-    assert app.render(app.prompt("plan", "prompts-2")).json()["text"] == "Plan for data"
+    assert app.render(app.prompt("plan", "prompts-2")).json()["text"] == "Plan for web"
 
 
 def test_a_folder_does_not_lay_open_a_restricted_server_whose_name_it_gets(

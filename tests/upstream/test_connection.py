@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from promptshelf.sources.spec import ServerSpec
+from promptshelf.sources.spec import Library, ServerSpec
 from promptshelf.upstream.errors import Refused, TimedOut, UpstreamError
 from promptshelf.upstream.replies import Completion
 from support.scripted import prompt
@@ -224,7 +224,7 @@ async def test_secrets_are_kept_out_of_errors_and_warnings(scripted, connect):
 async def test_a_folder_is_served_watched_and_its_bad_files_reported(connect, tmp_path):
     (tmp_path / "greet.md").write_text("Hello {{who}}")
     (tmp_path / "broken.toml").write_text("prompt = ")
-    connection = connect(ServerSpec("team", "folder", folder=tmp_path))
+    connection = connect(ServerSpec("team", "folder", library=Library(tmp_path)))
 
     listing = await connection.list_prompts()
     assert [each.name for each in listing.prompts] == ["greet"]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from promptshelf.sdk.stand_in_errors import request_id, stand_in
-from promptshelf.sources.spec import ServerSpec
+from promptshelf.sources.spec import Library, ServerSpec
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.replies import Completion, Rendered
 from promptshelf.upstream.transport import framing
@@ -70,7 +70,7 @@ async def test_a_reply_may_be_32_mb_and_no_more(scripted, connect, way, streamed
 
 async def test_a_folder_cannot_render_more_than_32_mb(connect, tmp_path):
     (tmp_path / "echo.md").write_text("{{x}}" * 17)
-    connection = connect(ServerSpec("team", "folder", folder=tmp_path))
+    connection = connect(ServerSpec("team", "folder", library=Library(tmp_path)))
     with pytest.raises(UpstreamError, match="32 MB"):
         await connection.get_prompt("echo", {"x": "x" * 2 * 2**20})
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from promptshelf.jsontypes import Json
+from promptshelf.titles import title_from_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,10 @@ class Descriptor:
         """For JSON that is known to be valid. A server's own goes through `checked_descriptor`."""
         arguments = tuple(map(Argument.parse, json["arguments"]))
         return cls(json["name"], json.get("title"), json.get("description"), arguments, json)
+
+    @property
+    def display_title(self) -> str:
+        return (self.title or "").strip() or title_from_name(self.name)
 
     @property
     def icons(self) -> list[Json]:

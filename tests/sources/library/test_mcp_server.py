@@ -7,8 +7,9 @@ from mcp import Client
 from mcp.shared.exceptions import MCPError
 from mcp_types import INVALID_PARAMS, PromptReference
 
+from promptshelf.sources.library.location import library_at
 from promptshelf.sources.library.mcp_server import LibraryServer
-from promptshelf.sources.library.scan import Scan, scan_folder
+from promptshelf.sources.library.scan import Scan, scan_library
 from promptshelf.sources.spec import TAGS_KEY
 
 GREETING = """---
@@ -24,7 +25,7 @@ Greet {{who}}: {{tone}}
 
 @pytest.fixture
 def folder(write):
-    return LibraryServer(write("shelf/hello.md", GREETING).parent)
+    return LibraryServer(library_at(write("shelf/hello.md", GREETING).parent))
 
 
 async def names(client):
@@ -54,7 +55,7 @@ async def test_defaults_and_tags_reach_the_wire(folder, write, mode):
     greet, plain = replies[-1]["prompts"]
     assert [argument.get("default") for argument in greet["arguments"]] == [None, "warm"]
     assert greet["_meta"][TAGS_KEY] == ["social"]
-    assert TAGS_KEY not in plain["_meta"]
+    assert "_meta" not in plain
 
 
 async def test_choices_are_suggested_but_not_enforced(folder):
@@ -94,15 +95,15 @@ async def test_a_half_saved_file_keeps_its_name_and_its_last_text(folder, write)
         for half in ("", GREETING[:30]):
             path = write("shelf/hello.md", half)
             assert await names(client) == []
-            [(name, message)] = folder.problems
-            assert (name, message[:16]) == ("greet", "hello.md, line 1")
+            [broken] = folder.scan.broken
+            assert broken.problem.startswith("hello.md, line 1")
             assert await text(client, "greet", who="A") == "Greet A: warm"
         path.unlink()
-        assert (await names(client), folder.problems) == ([], [])
+        assert (await names(client), folder.scan.broken) == ([], [])
 
 
 async def test_a_missing_folder_is_an_error(folder):
-    shutil.rmtree(folder.folder)
+    shutil.rmtree(folder.library.folder)
     async with Client(folder.server) as client:
         with pytest.raises(MCPError, match="shelf does not exist"):
             await client.list_prompts()
@@ -119,13 +120,13 @@ async def test_a_large_folder_is_listed_whole(folder, write):
 def test_only_changed_files_are_read_again(folder, write):
     write("shelf/a.txt", "one")
     write("shelf/other.md", "<!-- attach: a.txt -->")
-    before = scan_folder(folder.folder, Scan())
-    while not all(reading.settled for reading in before.readings.values()):
-        before = scan_folder(folder.folder, before)
+    before = scan_library(folder.library, Scan())
+    while not all(reading.settled for reading in before.files.values()):
+        before = scan_library(folder.library, before)
     write("shelf/a.txt", "two")
-    after = scan_folder(folder.folder, before)
+    after = scan_library(folder.library, before)
     assert after.prompts["greet"] is before.prompts["greet"]
-    assert after.prompts["other"].render({})[0].content.resource.text == "two"
+    assert after.prompts["other"].template.render({})[0]["content"]["resource"]["text"] == "two"
 
 
 @asynccontextmanager
@@ -157,11 +158,22 @@ async def test_the_watcher_reports_prompts_and_their_inputs_only(folder, write, 
         assert not await noticed(lambda: write("shelf/server.log", "line"), within=0.4)
         assert await noticed(lambda: write("shelf/sub/new.md", "Text"))
         assert await noticed(lambda: write("shelf/_parts/a.txt", "two"))
-        assert await noticed(lambda: (folder.folder / "sub").rename(tmp_path / "moved"))
+        assert await noticed(lambda: (folder.library.folder / "sub").rename(tmp_path / "moved"))
 
 
 async def test_the_watcher_outlives_its_folder(folder, write):
     async with watching(folder) as noticed:
-        assert await noticed(lambda: shutil.rmtree(folder.folder))
+        assert await noticed(lambda: shutil.rmtree(folder.library.folder))
         assert await noticed(lambda: write("shelf/back.md", "Text"))
         assert await noticed(lambda: write("shelf/again.md", "Text"))
+
+
+async def test_the_watcher_follows_clients_folders_skills_and_links(folder, write, tmp_path):
+    write("shelf/.claude/skills/ci/SKILL.md", "Text")
+    linked = write("elsewhere/pdf/SKILL.md", "Text").parent
+    (tmp_path / "shelf/.claude/skills/pdf").symlink_to(linked)
+    async with Client(folder.server) as client:
+        await client.list_prompts()
+    async with watching(folder) as noticed:
+        assert await noticed(lambda: write("shelf/.claude/skills/ci/run.sh", "echo"))
+        assert await noticed(lambda: write("elsewhere/pdf/SKILL.md", "Other text"))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from promptshelf.catalog.entry import Entry
 from promptshelf.clients import commands_for
 from promptshelf.clients.slash_command import Target
+from promptshelf.origin import Kind
 from promptshelf.usage.reports import PromptUsage, Totals
 
 # Any constraint makes pydantic read the text, and so refuse a lone surrogate.
@@ -44,6 +45,10 @@ class Prompt(BaseModel):
     version: int
     removed: bool
     gateway_name: str
+    kind: Kind
+    path: str | None
+    files: list[str]
+    problem: str | None
     commands: dict[str, Command]
 
     @classmethod
@@ -61,6 +66,10 @@ class Prompt(BaseModel):
             version=entry.version,
             removed=entry.removed,
             gateway_name=entry.gateway_name,
+            kind=entry.kind,
+            path=entry.path,
+            files=[each.path for each in entry.skill.other_files] if entry.skill else [],
+            problem=entry.problem,
             commands=commands(Target.of(entry)),
         )
 

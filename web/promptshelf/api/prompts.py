@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import Query
 
 from promptshelf.api import prompt_bodies as bodies
+from promptshelf.api import skills
 from promptshelf.api.common import Items, Limit, Offset, api_router
 from promptshelf.clients.slash_command import Target
 from promptshelf.discovery import browse
@@ -17,6 +18,7 @@ from promptshelf.usage import reports
 from promptshelf.versions import history
 
 router = api_router("/prompts")
+router.include_router(skills.router)
 
 
 @router.get("")
@@ -25,12 +27,17 @@ def list_prompts(
     q: str = "",
     server: str = "",
     tag: str = "",
+    name: Annotated[str, Query(description="Exactly. Only `server` applies with it.")] = "",
     sort: Sort | Literal[""] = "best",
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Items[bodies.Prompt]:
     filters = browse.Filters(q=q, server=server, tag=tag, sort=sort or "best")
-    total, entries = browse.find(ctx.catalog, filters, limit, offset)
+    if name:
+        named = [each for each in ctx.catalog.named(name) if server in ("", each.server.name)]
+        total, entries = len(named), named[offset : offset + limit]
+    else:
+        total, entries = browse.find(ctx.catalog, filters, limit, offset)
     return Items(total=total, items=[bodies.Prompt.of(entry) for entry in entries])
 
 

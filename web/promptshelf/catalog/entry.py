@@ -1,17 +1,15 @@
 """An entry in the catalog: a prompt together with its server."""
 
-import re
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property
 
 from promptshelf.catalog.published_tags import tags_of
 from promptshelf.catalog.server import Server
-from promptshelf.catalog.titles import title_of
+from promptshelf.catalog.subject_icons import icon_by_subject
 from promptshelf.descriptor import Argument, Descriptor
+from promptshelf.origin import Kind, Origin, Skill
 from promptshelf.store.tables import PromptRow
-
-_SMALL_WORDS = {"a", "an", "and", "for", "of", "the", "this", "to"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,8 @@ class Entry:
     id: str
     gateway_name: str
     descriptor: Descriptor
+    origin: Origin | None
+    problem: str | None
     icon_id: str | None
     dark_icon_id: str | None
     added_tags: list[str]
@@ -45,7 +45,7 @@ class Entry:
 
     @cached_property
     def title(self) -> str:
-        return title_of(self.descriptor)
+        return self.descriptor.display_title
 
     @property
     def description(self) -> str | None:
@@ -54,6 +54,19 @@ class Entry:
     @property
     def arguments(self) -> tuple[Argument, ...]:
         return self.descriptor.arguments
+
+    @property
+    def kind(self) -> Kind:
+        return self.origin.kind if self.origin else "prompt"
+
+    @property
+    def path(self) -> str | None:
+        """Its file's, in its library."""
+        return self.origin.path if self.origin else None
+
+    @property
+    def skill(self) -> Skill | None:
+        return self.origin.skill if self.origin else None
 
     @property
     def published_tags(self) -> list[str]:
@@ -72,10 +85,9 @@ class Entry:
         return self._icon_url(self.dark_icon_id if self.icon_id else self.server.dark_icon_id)
 
     @property
-    def monogram(self) -> str:
-        first, *others = re.findall(r"[^\W_]+", self.title[:200]) or ["?"]
-        second = next((word for word in others if word.lower() not in _SMALL_WORDS), first[1:])
-        return f"{first[0]}{second[:1]}".upper()[:2]
+    def stand_in_icon(self) -> str:
+        """A Lucide icon's name, for when neither it nor its server has an icon."""
+        return icon_by_subject(f"{self.title} {self.name}", self.tags, self.kind)
 
     def _icon_url(self, icon_id: str | None) -> str | None:
         return icon_id and f"/servers/{self.server.id}/icons/{icon_id}"

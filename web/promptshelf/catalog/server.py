@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 
+from promptshelf.origin import LibrarySummary
 from promptshelf.store.enums import Status
 from promptshelf.store.tables import ServerRow
 
@@ -47,6 +48,7 @@ class Server:
     prompt_count: int
     refreshed_at: datetime | None
     recaptured_at: datetime | None
+    library: LibrarySummary | None
     revision: int
     restarts: int
 

@@ -26,6 +26,7 @@ _AMONG_IDS = col(PromptRow.id).in_(bindparam("value", expanding=True))
 _BY_IDS = _ENTRIES.where(_AMONG_IDS)
 _BY_ID = _ENTRIES.where(col(PromptRow.id) == bindparam("value"))
 _BY_GATEWAY_NAME = _ENTRIES.where(col(PromptRow.gateway_name) == bindparam("value"))
+_BY_NAME = _ENTRIES.where(col(PromptRow.name) == bindparam("value"), ~col(PromptRow.removed))
 _CURRENT = select(col(PromptRow.id)).join(VersionRow, CURRENT_VERSION).where(_AMONG_IDS)
 _TEXTS = _CURRENT.add_columns(col(VersionRow.text))
 _OPENINGS = _CURRENT.add_columns(func.substr(VersionRow.text, 1, 300, type_=AnyText))
@@ -75,6 +76,10 @@ class CatalogView:
         """In the order given, without those that the person may not see."""
         found = {entry.id: entry for entry in self._select(_BY_IDS, prompt_ids)}
         return [found[id] for id in prompt_ids if id in found]
+
+    def named(self, name: str) -> list[Entry]:
+        """The prompts that are published under exactly this name, one at most on each server."""
+        return [each for each in self._select(_BY_NAME, name) if each.server.id in self.searchable]
 
     def texts(self, entries: Sequence[Entry]) -> dict[str, str | None]:
         """The captured text of each entry's current version, by prompt id."""

@@ -98,9 +98,16 @@ async def _check_server(spec: ServerSpec, before: list[Signature], timeout: floa
     ]
     if not error:
         still_judged = [each for each in before if each.name not in listing.rejected_names]
-        findings = [*_breaks(still_judged, prompts), *findings]
+        findings = [*_breaks(still_judged, [*_former(listing), *prompts]), *findings]
     status = "error" if error else "ok"
     return ServerReport(name=spec.name, status=status, prompts=prompts, findings=findings)
+
+
+def _former(listing: Listing) -> Iterator[Signature]:
+    """A library's prompts under the names that an older baseline may know them by."""
+    for file in listing.scan.prompts.values() if listing.scan else ():
+        for name in file.former_names:
+            yield Signature.model_validate(file.descriptor() | {"name": name})
 
 
 def _breaks(before: list[Signature], after: Iterable[Signature] = ()) -> Iterator[Finding]:

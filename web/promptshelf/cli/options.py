@@ -13,7 +13,10 @@ Configs = Annotated[
     list[Path] | None, Option(metavar="FILE", help="An MCP config file. Repeatable.")
 ]
 Folders = Annotated[
-    list[Path] | None, Option(metavar="DIR", help="A folder of prompt files. Repeatable.")
+    list[Path] | None,
+    Option(
+        metavar="[NAME=]DIR", help="A repository, plugin, skill or folder of prompts. Repeatable."
+    ),
 ]
 DatabaseUrl = Annotated[
     str | None, Option(metavar="URL", help="sqlite:///FILE or postgresql://USER@HOST/NAME.")

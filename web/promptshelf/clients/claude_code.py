@@ -33,4 +33,4 @@ def snippet(address: Address) -> Snippet:
     return Snippet("Run in a terminal", shlex.join(words))
 
 
-CLIENT = Client("claude-code", "Claude Code", snippet, command)
+CLIENT = Client("claude-code", "Claude Code", snippet, command, skills_folder=".claude/skills")

@@ -14,3 +14,4 @@ class Client:
     snippet: Callable[[Address], Snippet]
     command: Callable[[Target], Command] | None = None  # None where no syntax is published
     where_to_find: str = ""  # how people reach prompts in an editor that has no command
+    skills_folder: str = ""  # in a project, if it reads Agent Skills

@@ -15,4 +15,4 @@ def snippet(address: Address) -> Snippet:
     return Snippet("Add to ~/.codex/config.toml", text)
 
 
-CLIENT = Client("codex", "Codex", snippet)
+CLIENT = Client("codex", "Codex", snippet, skills_folder=".agents/skills")

@@ -10,4 +10,4 @@ def snippet(address: Address) -> Snippet:
     )
 
 
-CLIENT = Client("cursor", "Cursor", snippet)
+CLIENT = Client("cursor", "Cursor", snippet, skills_folder=".cursor/skills")

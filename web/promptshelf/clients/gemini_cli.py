@@ -19,4 +19,4 @@ def snippet(address: Address) -> Snippet:
     return json_snippet("Add to .gemini/settings.json", {"mcpServers": {address.name: entry}})
 
 
-CLIENT = Client("gemini-cli", "Gemini CLI", snippet, command)
+CLIENT = Client("gemini-cli", "Gemini CLI", snippet, command, skills_folder=".gemini/skills")

@@ -27,4 +27,4 @@ def snippet(address: Address) -> Snippet:
     return Snippet("Add to Goose's config.yaml", text)
 
 
-CLIENT = Client("goose", "Goose", snippet, command)
+CLIENT = Client("goose", "Goose", snippet, command, skills_folder=".agents/skills")

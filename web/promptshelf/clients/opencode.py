@@ -21,4 +21,4 @@ def snippet(address: Address) -> Snippet:
     return json_snippet("Add to opencode.json", {"mcp": {address.name: entry}})
 
 
-CLIENT = Client("opencode", "opencode", snippet, command)
+CLIENT = Client("opencode", "opencode", snippet, command, skills_folder=".opencode/skills")

@@ -17,4 +17,4 @@ def snippet(address: Address) -> Snippet:
     return json_snippet("Add to .vscode/mcp.json", {"servers": {address.name: entry}})
 
 
-CLIENT = Client("vscode", "VS Code", snippet, command)
+CLIENT = Client("vscode", "VS Code", snippet, command, skills_folder=".github/skills")

@@ -1,6 +1,7 @@
 """The prompts that one gateway address offers to one person."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -78,10 +79,23 @@ class ScopedCatalog:
         with self.catalog.read() as session:
             return read_as(session, ListedEntry, query.order_by(PromptRow.gateway_name).limit(size))
 
+    def ids_with_an_origin(self, after: str, size: int) -> Sequence[str]:
+        """Files and skills, in the order of their gateway names."""
+        wanted = col(PromptRow.origin).is_not(None), PromptRow.gateway_name > after
+        query = select(PromptRow.id).where(*wanted, *self._conditions())
+        with self.catalog.read() as session:
+            return session.exec(query.order_by(PromptRow.gateway_name).limit(size)).all()
+
+    async def by_gateway_name(self, name: str) -> Entry:
+        entry = await self.catalog.fetch_by_gateway_name(name)
+        if self.scope.server_id not in ("", entry.server.id) or not await self._holds(entry):
+            raise NotFound("There is no such prompt.")
+        return entry
+
     async def entry(self, name: str) -> Entry:
         with suppress(NotFound):
             if self.scope.server_id:
-                entry = await self.catalog.fetch(identity.prompt_id(self.scope.server_id, name))
+                entry = await self._on_the_server(name)
             else:
                 entry = await self.catalog.fetch_by_gateway_name(name)
             if await self._holds(entry):
@@ -99,6 +113,18 @@ class ScopedCatalog:
         with self.catalog.read() as session:
             query = select(PromptRow.id, PromptRow.version).where(*self._conditions())
             return frozenset(session.exec(query))
+
+    async def _on_the_server(self, name: str) -> Entry:
+        """An id comes from a prompt's first name, which still answers after a file is renamed."""
+        first_named = None
+        with suppress(NotFound):
+            first_named = await self.catalog.fetch(identity.prompt_id(self.scope.server_id, name))
+            if first_named.name == name and not first_named.removed:
+                return first_named
+        named = await run_sync(self.catalog.named, name)
+        if entry := next((e for e in named if e.server.id == self.scope.server_id), first_named):
+            return entry
+        raise NotFound
 
     async def _holds(self, entry: Entry) -> bool:
         if entry.removed or entry.server.id not in self.catalog.searchable:

@@ -35,6 +35,11 @@ def exchange_of(context: Context) -> Exchange:
     return exchange
 
 
+def client_name(context: Context) -> str:
+    introduction = context.session.client_params
+    return introduction.client_info.name if introduction else ""
+
+
 async def explain_failures(ctx: Context, call_next: CallNext) -> HandlerResult:
     try:
         return await call_next(ctx)

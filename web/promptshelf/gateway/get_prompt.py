@@ -21,7 +21,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from promptshelf.catalog.entry import Entry
 from promptshelf.errors import NotFound, Refusal
 from promptshelf.gateway import message_content, relay_questions
-from promptshelf.gateway.exchange import Context, exchange_of
+from promptshelf.gateway.exchange import Context, client_name, exchange_of
 from promptshelf.playground.renderer import Call, Question, Result
 from promptshelf.sdk.verbatim_results import send_verbatim
 from promptshelf.upstream.errors import Refused, UpstreamError
@@ -42,7 +42,7 @@ async def get_prompt(
 
 async def complete(context: Context, params: CompleteRequestParams) -> CompleteResult:
     if not isinstance(params.ref, PromptReference):
-        raise NotFound("The gateway offers no resources.")
+        raise NotFound("Only a prompt's arguments have completions.")
     exchange, argument = exchange_of(context), params.argument
     entry = await exchange.scoped.entry(params.ref.name)
     others = (params.context and params.context.arguments) or {}
@@ -56,7 +56,7 @@ async def render(
 ) -> Result | InputRequiredResult:
     """A modern client gets a question as the result; a legacy one is asked during the call."""
     entry = await exchange_of(context).scoped.entry(name)
-    call = Call(arguments, counts_as=Event.INVOCATION, client=_client_name(context))
+    call = Call(arguments, counts_as=Event.INVOCATION, client=client_name(context))
     is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
     if is_modern and (sent := context.params):
         call = replace(call, state=sent.get("requestState"), responses=sent.get("inputResponses"))
@@ -96,8 +96,3 @@ async def _cancel(context: Context, entry: Entry, call: Call, question: Question
             responses = {key: {"action": "cancel"} for key in outcome.requests}
             call = replace(call, state=outcome.state, responses=responses, counts_as=None)
             outcome = await ctx.core.renderer.render(ctx.caller.person, entry, call)
-
-
-def _client_name(context: Context) -> str:
-    introduction = context.session.client_params
-    return introduction.client_info.name if introduction else ""

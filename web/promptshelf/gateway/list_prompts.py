@@ -4,7 +4,6 @@ from anyio.to_thread import run_sync
 from mcp_types import ListPromptsResult, PaginatedRequestParams
 
 from promptshelf.catalog import identity
-from promptshelf.catalog.titles import title_of
 from promptshelf.descriptor import Descriptor
 from promptshelf.discovery.scope import ListedEntry, Scope
 from promptshelf.errors import Invalid
@@ -20,7 +19,7 @@ async def list_prompts(
     context: Context, params: PaginatedRequestParams | None
 ) -> ListPromptsResult:
     exchange = exchange_of(context)
-    after = _read_cursor(exchange.scoped.scope, params.cursor if params else None)
+    after = read_cursor(exchange.scoped.scope, params.cursor if params else None)
     prompts, cursor = await run_sync(_page, exchange, after)
     send_verbatim(prompts=prompts)
     return ListPromptsResult(prompts=[], next_cursor=cursor)
@@ -31,6 +30,10 @@ def has_come_back(exchange: Exchange, descriptor: Descriptor) -> bool:
     return _catalog_id(exchange) in _via(descriptor)
 
 
+def via_meta(exchange: Exchange, descriptor: Descriptor) -> Json:
+    return {VIA_KEY: [*_via(descriptor), _catalog_id(exchange)]}
+
+
 def _page(exchange: Exchange, after: str) -> tuple[list[Json], str | None]:
     rows = exchange.scoped.page(after, PAGE_SIZE + 1)
     prompts = [
@@ -39,18 +42,17 @@ def _page(exchange: Exchange, after: str) -> tuple[list[Json], str | None]:
         if not has_come_back(exchange, row.descriptor)
     ]
     has_more = len(rows) > PAGE_SIZE
-    return prompts, _cursor(
+    return prompts, cursor_after(
         exchange.scoped.scope, rows[PAGE_SIZE - 1].gateway_name
     ) if has_more else None
 
 
 def _as_listed(exchange: Exchange, row: ListedEntry) -> Json:
     descriptor = row.descriptor
-    via = [*_via(descriptor), _catalog_id(exchange)]
     return descriptor.json | {
         "name": exchange.scoped.name_of(row),
-        "title": title_of(descriptor),
-        "_meta": descriptor.meta | {VIA_KEY: via},
+        "title": descriptor.display_title,
+        "_meta": descriptor.meta | via_meta(exchange, descriptor),
     }
 
 
@@ -63,14 +65,14 @@ def _catalog_id(exchange: Exchange) -> str:
     return exchange.ctx.core.gateway_version.rpartition("+")[2]
 
 
-def _cursor(scope: Scope, last_name: str) -> str:
+def cursor_after(scope: Scope, last_name: str) -> str:
     return f"{last_name}.{identity.digest(scope.path, last_name)[:8]}"
 
 
-def _read_cursor(scope: Scope, cursor: str | None) -> str:
+def read_cursor(scope: Scope, cursor: str | None) -> str:
     if not cursor:
         return ""
     last_name = cursor.rpartition(".")[0]
-    if cursor != _cursor(scope, last_name):
+    if cursor != cursor_after(scope, last_name):
         raise Invalid("This cursor did not come from this list; start again without one.")
     return last_name

@@ -1,10 +1,11 @@
 """The MCP server behind all of the gateway's addresses."""
 
+from mcp.extensions.skills.types import EXTENSION_ID, GET_SKILL, LIST_SKILLS
 from mcp.server.caching import CacheHint
 from mcp_types import NotificationParams
 
 from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME
-from promptshelf.gateway import get_prompt, list_prompts, tools
+from promptshelf.gateway import get_prompt, list_prompts, skills, tools
 from promptshelf.gateway.exchange import explain_failures
 from promptshelf.gateway.list_changed import Listeners
 from promptshelf.sdk.legacy_clients import AnnouncingServer
@@ -33,9 +34,14 @@ class GatewayServer(AnnouncingServer):
             on_completion=get_prompt.complete,
             on_list_tools=tools.list_tools,
             on_call_tool=tools.call_tool,
+            on_list_resources=skills.list_resources,
+            on_read_resource=skills.read_resource,
             on_subscriptions_listen=listeners.serve_subscription,
         )
         self.middleware = [explain_failures, add_verbatim_fields]
+        self.extensions[EXTENSION_ID] = {}
+        self.add_method(LIST_SKILLS, skills.list_skills)
+        self.add_method(GET_SKILL, skills.get_skill)
         self.add_notification_handler(
             "notifications/initialized", NotificationParams, listeners.serve_session
         )

@@ -13,10 +13,17 @@ from promptshelf.catalog import identity
 from promptshelf.catalog.entry import Entry
 from promptshelf.errors import Gone, Invalid, TooLarge, Unavailable
 from promptshelf.jsontypes import Json
+from promptshelf.sources.library.template import RenderError, Template
 from promptshelf.sync import capture_plan
 from promptshelf.sync.supervisor import Supervisor
 from promptshelf.upstream.errors import UpstreamError
-from promptshelf.upstream.replies import MAX_ROUNDS, SECONDS_TO_ANSWER, Completion, InputRequired
+from promptshelf.upstream.replies import (
+    MAX_ROUNDS,
+    SECONDS_TO_ANSWER,
+    Completion,
+    InputRequired,
+    Rendered,
+)
 from promptshelf.usage.counter import Event, UsageCounter
 
 MAX_ARGUMENT_BYTES = 2 * 1024 * 1024
@@ -31,6 +38,7 @@ class Call:
     responses: dict[str, Json] | None = None
     counts_as: Event | None = Event.PREVIEW
     client: str = ""
+    template: Template | None = None  # to render a stored version, and not ask the server
 
 
 @dataclass(frozen=True)
@@ -68,9 +76,7 @@ class Renderer:
         previous = self._resume(person, entry, call)
         started = time.perf_counter()
         try:
-            reply = await self._supervisor.worker(entry.server).connection.get_prompt(
-                entry.name, call.arguments, state=previous.upstream_state, responses=call.responses
-            )
+            reply = await self._get(entry, call, previous)
             if isinstance(reply, InputRequired):
                 return self._ask(person, entry, call, previous.number + 1, reply)
         except UpstreamError:
@@ -97,6 +103,20 @@ class Renderer:
         except UpstreamError:
             return Completion([])
         return await connection.complete(entry.name, argument, value, context)
+
+    async def _get(self, entry: Entry, call: Call, previous: _Round) -> Rendered | InputRequired:
+        if call.template:
+            try:
+                return Rendered(entry.description, call.template.render(call.arguments))
+            except RenderError as error:
+                raise Invalid(str(error)) from error
+        return await self._supervisor.worker(entry.server).connection.get_prompt(
+            entry.name,
+            call.arguments,
+            state=previous.upstream_state,
+            responses=call.responses,
+            skill=entry.skill,
+        )
 
     def _ask(
         self, person: str, entry: Entry, call: Call, number: int, reply: InputRequired

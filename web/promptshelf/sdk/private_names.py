@@ -2,11 +2,12 @@
 
 import httpx2
 from mcp.client._message_kind import MESSAGE_KIND_EXTENSION, SSE_TRANSPORT_EXTENSION
+from mcp.extensions.skills._frontmatter import parse_frontmatter as skill_front_matter
 
 # Raised from an HTTP client, it fails one request. Any other error ends the whole session.
 from mcp.shared._per_request_error import PerRequestError
 
-__all__ = ["PerRequestError", "is_mcp_request", "is_sse_transport"]
+__all__ = ["PerRequestError", "is_mcp_request", "is_sse_transport", "skill_front_matter"]
 
 
 def is_mcp_request(request: httpx2.Request) -> bool:

@@ -17,6 +17,8 @@ UNCACHED: Json = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 _EMPTY_RESULTS: dict[str, Json] = {
     "prompts/list": {"prompts": [], **UNCACHED},
     "prompts/get": {"messages": [], "resultType": "complete"},
+    "skills/list": {"resultType": "complete"},
+    "resources/read": {"contents": [], **UNCACHED},
     "completion/complete": {"completion": {"values": []}, "resultType": "complete"},
 }
 _Request = Request[Json, str]

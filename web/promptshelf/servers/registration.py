@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from promptshelf.catalog import identity
 from promptshelf.catalog.revisions import update_server
@@ -21,6 +22,14 @@ from promptshelf.upstream.transport.link_local import AddedSpec
 
 def capture_mode(spec: ServerSpec, default: CaptureMode) -> CaptureMode:
     return "all" if spec.transport == "folder" else spec.capture or default
+
+
+def folder_names(db: Database) -> dict[Path, str]:
+    """The name that each folder had when it was last served."""
+    query = select(ServerRow).order_by(col(ServerRow.configured), col(ServerRow.refreshed_at))
+    with db.read() as session:
+        servers = session.exec(query).all()
+    return {Path(each.setup["folder"]): each.name for each in servers if each.setup.get("folder")}
 
 
 def register(db: Database, specs: Iterable[ServerSpec], default_capture: CaptureMode) -> None:
@@ -48,7 +57,7 @@ def _settings(server: ServerRow, spec: ServerSpec, default_capture: CaptureMode)
         "setup": setup,
         # A folder that takes over a restricted server's name gets its history too, so it keeps
         # that server's groups.
-        "groups": server.groups if spec.folder else list(spec.groups),
+        "groups": server.groups if _is_from_an_option(spec) else list(spec.groups),
         "capture_mode": capture_mode(spec, default_capture),
     }
     if not spec.enabled:
@@ -59,6 +68,10 @@ def _settings(server: ServerRow, spec: ServerSpec, default_capture: CaptureMode)
     if setup != server.setup or not server.configured:
         return values | {"status": Status.CONNECTING, "error": None}
     return values
+
+
+def _is_from_an_option(spec: ServerSpec) -> bool:
+    return spec.library is not None and spec.origin == str(spec.library.folder)
 
 
 def _setup(spec: ServerSpec) -> ServerSetup:
@@ -72,7 +85,7 @@ def _setup(spec: ServerSpec) -> ServerSetup:
         env=list(safe.env),
         url=safe.url,
         headers=list(safe.headers),
-        folder=str(safe.folder) if safe.folder else None,
+        folder=str(safe.library.folder) if safe.library else None,
         runnable=safe.enabled and not safe.problem,
         warnings=list(safe.warnings),
     )

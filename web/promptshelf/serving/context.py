@@ -1,14 +1,17 @@
 """What a door needs to answer one request: the core, and the caller's view of it."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Annotated
 
+from anyio.to_thread import run_sync
 from fastapi import Depends, Request
 
 from promptshelf.access.caller import Caller, Role
 from promptshelf.catalog.entry import Entry
 from promptshelf.playground.renderer import Call, Question, Result
 from promptshelf.serving.core import Core, core_of
+from promptshelf.versions import history
 
 
 class RequestContext:
@@ -27,6 +30,9 @@ class RequestContext:
 
     async def render(self, entry: Entry, call: Call) -> Result | Question:
         self.core.auth.count_render(self.caller, self.request)
+        if entry.problem:  # its file is broken, so the last good version stands in
+            template = await run_sync(history.template, self.catalog, entry, entry.version)
+            call = replace(call, template=template)
         reply = await self.core.renderer.render(self.caller.person, entry, call)
         if isinstance(reply, Result):
             self.core.render_seconds.labels(entry.server.name).observe(reply.seconds)

@@ -10,6 +10,7 @@ from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.view import CatalogView
 from promptshelf.playground.renderer import Renderer
 from promptshelf.servers.editing import ServerEditor
+from promptshelf.servers.registration import folder_names
 from promptshelf.settings import Settings
 from promptshelf.sources.declared import Sources
 from promptshelf.store.migrate import open_database
@@ -26,6 +27,7 @@ class Core:
         self.settings = settings
         self.sources = Sources(settings.config, settings.prompts)
         self.db = db = open_database(settings.database_url())
+        self.sources.keep_folder_names(folder_names(db))
         self.mirror = Mirror(db)
         self.usage = UsageCounter(db)
         self.auth = Authenticator(settings, db)

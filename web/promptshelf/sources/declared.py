@@ -1,14 +1,13 @@
 """The servers that the operator's files declare right now."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 
 from promptshelf.sources.config.reader import ConfigError, read_configs
 from promptshelf.sources.config.usual_places import usual_config_files
-from promptshelf.sources.library.location import STARTER_LIBRARY, folder_spec
+from promptshelf.sources.library.location import STARTER_LIBRARY, NamedFolder, folder_specs
 from promptshelf.sources.spec import ServerSpec
 
 
@@ -17,13 +16,19 @@ class Sources:
         """Raises ConfigError, since at start-up there is no last good config to keep."""
         self.is_starter = not configs and not folders
         self._configs = configs
-        self._folders = [STARTER_LIBRARY] if self.is_starter else folders
-        for folder in self._folders:
-            if not folder.is_dir():
-                raise ConfigError(f"{folder} is not a folder.")
+        options = dict.fromkeys([STARTER_LIBRARY] if self.is_starter else folders)
+        self._folders = [NamedFolder.parse(option) for option in options]
+        self._earlier_names: Mapping[Path, str] = {}
+        for each in self._folders:
+            if not each.library.folder.is_dir():
+                raise ConfigError(f"{each.library.as_given} is not a folder.")
         self._fingerprint = self._stat()
         self.specs = self._read()
         self.error: str | None = None
+
+    def keep_folder_names(self, earlier: Mapping[Path, str]) -> None:
+        self._earlier_names = earlier
+        self.specs = self._read()
 
     @cached_property
     def unused_configs(self) -> list[Path]:
@@ -42,15 +47,12 @@ class Sources:
             self.error = str(error)
 
     def _read(self) -> list[ServerSpec]:
-        specs = {spec.name: spec for spec in read_configs(self._configs)}
-        for folder in dict.fromkeys(folder.resolve() for folder in self._folders):
-            spec = folder_spec(folder)
-            if spec.name in specs:
-                name = next(free for n in count(2) if (free := f"{spec.name}-{n}") not in specs)
-                warning = f"Another server is called {spec.name}, so this folder is {name}."
-                spec = replace(spec, name=name, warnings=(*spec.warnings, warning))
-            specs[spec.name] = spec
-        return list(specs.values())
+        specs = read_configs(self._configs)
+        taken = {spec.name for spec in specs}
+        given = Counter(each.name for each in self._folders if each.name)
+        if clash := next((name for name in given if given[name] > 1 or name in taken), None):
+            raise ConfigError(f"Two servers are called {clash}; give one of them another name.")
+        return specs + folder_specs(self._folders, taken, self._earlier_names)
 
     def _stat(self) -> list[tuple[int, int] | None]:
         return [_size_and_time(path) for path in self._configs]

@@ -25,6 +25,14 @@ _JSON5_TOKEN = re.compile(
     re.S,
 )
 
+MAX_KEY_PARTS = 32
+_TOML_TEXT = re.compile(
+    r'"""(?:[^"\\]++|\\.|"(?!""))*+(?:"{3,5})?' + r"|'''(?:[^']++|'(?!''))*+(?:'{3,5})?"
+    r"""|"(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?|#[^\n]*""",
+    re.S,
+)
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MAX_KEY_PARTS}}}")
+
 # libyaml is much faster, but deep nesting, which takes a long text, overflows its stack.
 _LIBYAML_CHARACTERS = 4_000
 _NULL_AND_MERGE = {
@@ -116,7 +124,13 @@ def _as_in_json(token: re.Match[str]) -> str:
     return f'"{token[0]}"' if token["decimal"] else token[0]
 
 
-def parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str, most_keys: int | None = None) -> dict[str, Any]:
+    """tomllib's memory grows with the square of a dotted key's parts, so they are counted first."""
+    bare = _TOML_TEXT.sub("x", text)
+    if _LONG_KEY.search(bare):
+        raise DocumentError(f"a key is over the limit of {MAX_KEY_PARTS} dotted parts")
+    if most_keys and sum(map(bare.count, "=.[")) > most_keys:
+        raise DocumentError(f"the TOML is over the limit of {most_keys:,} keys")
     try:
         return tomllib.loads(text, parse_float=str)
     except tomllib.TOMLDecodeError as error:

@@ -11,9 +11,8 @@ CaptureMode = Literal["used", "all", "off"]
 
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
-# Keys that a prompt folder adds to a descriptor's `_meta`.
-TAGS_KEY = "promptshelf/tags"
-FILE_DIGEST_KEY = "promptshelf/digest"
+TAGS_KEY = "promptshelf/tags"  # in a descriptor's `_meta`
+PROMPT_KEY = "promptshelf/prompt"  # in a skill's `_meta`: the prompt that is the same thing
 
 # The groups of a server whose `groups` setting cannot be trusted: nobody is a member.
 NOBODY = ("(invalid groups setting)",)
@@ -27,6 +26,15 @@ class OAuthClient:
     client_secret: str | None = field(default=None, repr=False)
     scope: str | None = None
     grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+
+
+@dataclass(frozen=True)
+class Library:
+    """A folder of prompt files."""
+
+    folder: Path  # resolved
+    as_given: Path | None = None  # absolute, with its links
+    format: str | None = None  # a dialect's key, if the files' names and places are not to decide
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,7 @@ class ServerSpec:
     sse_fallback: bool = False  # the entry named no type, so try HTTP and then SSE
     oauth: OAuthClient | None = None
 
-    folder: Path | None = None
+    library: Library | None = None
 
     enabled: bool = True
     problem: str | None = None  # why it cannot run, and the cure

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 
+from pydantic import BaseModel
 from sqlalchemy import JSON, Dialect, Text, TypeDecorator
 
 from promptshelf.descriptor import Descriptor
@@ -40,6 +41,23 @@ class DescriptorJson(TypeDecorator[Descriptor]):
 
     def process_result_value(self, value: Json | None, dialect: Dialect) -> Descriptor | None:
         return Descriptor.parse(value) if value else None
+
+
+class ModelJson(TypeDecorator[BaseModel]):
+    """A Pydantic model, or NULL."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        super().__init__()
+        self.model = model
+
+    def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> Json | None:
+        return value.model_dump(mode="json", exclude_defaults=True) if value else None
+
+    def process_result_value(self, value: Json | None, dialect: Dialect) -> BaseModel | None:
+        return None if value is None else self.model.model_validate(value)
 
 
 def now() -> datetime:

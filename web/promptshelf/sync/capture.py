@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.descriptor import Descriptor
+from promptshelf.origin import Origin, Skill
 from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync.schedule import HOUR
@@ -40,17 +41,36 @@ class CaptureTarget:
     version: int = 0
     text: str | None = None
     outcome: tuple[str, str | None] = (CaptureState.UNTRIED, None)  # last time's state and error
+    skill: Skill | None = None
 
     @classmethod
     def of(
-        cls, prompt: PromptRow, text: str | None, descriptor: Descriptor | None = None
+        cls,
+        prompt: PromptRow,
+        text: str | None,
+        descriptor: Descriptor | None = None,
+        origin: Origin | None = None,
     ) -> "CaptureTarget":
-        placeholders = placeholders_for(descriptor or prompt.descriptor)
+        """With a descriptor and an origin, as the prompt will be once they are stored."""
+        descriptor, origin = (
+            (descriptor, origin) if descriptor else (prompt.descriptor, prompt.origin)
+        )
+        placeholders = placeholders_for(descriptor)
         arguments = placeholders
         if (example := prompt.capture_arguments) is not None:
             arguments = {name: example[name] for name in placeholders if name in example}
         outcome = prompt.capture_state, prompt.capture_error
-        return cls(prompt.id, prompt.name, arguments, prompt.digest, prompt.version, text, outcome)
+        skill = origin.skill if origin else None
+        return cls(
+            prompt.id,
+            descriptor.name,
+            arguments,
+            prompt.digest,
+            prompt.version,
+            text,
+            outcome,
+            skill,
+        )
 
 
 @dataclass(frozen=True)
@@ -145,7 +165,9 @@ class Capturer:
         return True
 
     async def _render(self, target: CaptureTarget) -> str:
-        reply = await self._connection.get_prompt(target.name, target.arguments, interactive=False)
+        reply = await self._connection.get_prompt(
+            target.name, target.arguments, interactive=False, skill=target.skill
+        )
         assert isinstance(reply, Rendered)
         text = transcript(reply.messages)
         if len(text) > MAX_TEXT_LENGTH:

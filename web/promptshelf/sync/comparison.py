@@ -1,19 +1,23 @@
 """Compares a listing with what is stored, to find the little that needs writing."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from sqlmodel import Session, col, select
 
 from promptshelf.catalog import identity
 from promptshelf.descriptor import Descriptor
-from promptshelf.sources.spec import FILE_DIGEST_KEY, CaptureMode
+from promptshelf.origin import Origin
+from promptshelf.sources.library.template import Template
 from promptshelf.store.batches import batches
 from promptshelf.store.database import Database
+from promptshelf.store.read_models import read_as
 from promptshelf.store.tables import CURRENT_VERSION, PromptRow, VersionRow
-from promptshelf.sync.capture import Capture, CaptureTarget, is_captured, placeholders_for
+from promptshelf.sync.capture import Capture
 from promptshelf.sync.icon_loader import NO_ICONS, IconIds
+from promptshelf.sync.matching import Unmatched, match_files
 from promptshelf.upstream.replies import Listing
 
 
@@ -21,64 +25,133 @@ from promptshelf.upstream.replies import Listing
 class ListedPrompt:
     """A listed prompt that is new, or not as it is stored."""
 
-    id: str
     descriptor: Descriptor
+    origin: Origin | None
+    template: Template | None
     digest: str
+    id: str = ""
     icons: IconIds = NO_ICONS
     capture: Capture | None = None
 
 
 @dataclass(frozen=True)
 class Comparison:
-    new: list[ListedPrompt]
-    altered: list[ListedPrompt]
-    gone: list[str]
-    iconless: list[ListedPrompt]  # unchanged, but their icons may load this time
+    new: list[ListedPrompt] = field(default_factory=list)
+    altered: list[ListedPrompt] = field(default_factory=list)
+    # Unchanged, but their icons may load this time.
+    iconless: list[ListedPrompt] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(
+        default_factory=list
+    )  # their files are there, but are no prompts
+    problems: dict[str, str] = field(default_factory=dict)  # of files that have broken, by id
+
+
+@dataclass(frozen=True, slots=True)
+class _Stored:
+    id: str
+    name: str
+    digest: str
+    removed: bool
+    icon_id: str | None
+    problem: str | None
 
 
 def compare_listing(
     db: Database, server_id: str, listing: Listing, *, retry_icons: bool
 ) -> Comparison:
-    columns = select(PromptRow.id, PromptRow.digest, PromptRow.removed, PromptRow.icon_id)
     with db.read() as session:
-        stored = {
-            row[0]: row for row in session.exec(columns.where(PromptRow.server_id == server_id))
-        }
-    new, altered, iconless = [], [], []
-    for descriptor in listing.prompts:
-        id = identity.prompt_id(server_id, descriptor.name)
-        digest = identity.digest(json.dumps(descriptor.json, sort_keys=True))
-        # The file's digest is not stored. It shows that the text changed, but as part of the
-        # descriptor it would be reported as a change of metadata.
-        item = ListedPrompt(id, descriptor.without_meta(FILE_DIGEST_KEY), digest)
-        if id not in stored:
-            new.append(item)
+        rows = read_as(session, _Stored, select(PromptRow).filter_by(server_id=server_id))
+    intact = {(row.name, row.digest): row for row in rows if not row.removed and not row.problem}
+    left, compared, differing = {row.id: row for row in rows}, Comparison(), []
+    for item in _listed(listing):
+        if (row := intact.get((item.descriptor.name, item.digest))) is None:
+            differing.append(item)
             continue
-        _, stored_digest, removed, icon_id = stored.pop(id)
-        if digest != stored_digest or removed:
-            altered.append(item)
-        elif retry_icons and descriptor.icons and icon_id is None:
-            iconless.append(item)
-    spared = {identity.prompt_id(server_id, name) for name in listing.rejected_names}
-    gone = [id for id, (_, _, removed, _) in stored.items() if not removed and id not in spared]
-    return Comparison(new, altered, gone, iconless)
-
-
-def first_targets(new: list[ListedPrompt]) -> list[CaptureTarget]:
-    return [CaptureTarget(a.id, a.descriptor.name, placeholders_for(a.descriptor)) for a in new]
-
-
-def altered_targets(
-    db: Database, altered: list[ListedPrompt], mode: CaptureMode
-) -> list[CaptureTarget]:
-    descriptors = {item.id: item.descriptor for item in altered}
+        item.id = left.pop(row.id).id
+        if retry_icons and item.descriptor.icons and row.icon_id is None:
+            compared.iconless.append(item)
     with db.read() as session:
-        return [
-            CaptureTarget.of(prompt, version.text, descriptors[prompt.id])
-            for ids in batches(list(descriptors))
-            for prompt, version in with_current_version(session, ids)
-            if is_captured(prompt, mode)
-        ]
+        unmatched = _without_broken_files(_unmatched(session, list(left)), left, listing, compared)
+        ids = _stored_ids(session, differing, unmatched, listing)
+    taken = {row.id for row in rows}
+    for item in differing:
+        name = item.descriptor.name
+        item.id = ids.get(name) or identity.free_prompt_id(server_id, name, taken)
+        (compared.altered if name in ids else compared.new).append(item)
+    matched = set(ids.values())
+    _note_absent([each for each in unmatched if each.id not in matched], listing, compared)
+    return compared
+
+
+def _listed(listing: Listing) -> Iterator[ListedPrompt]:
+    for descriptor in listing.prompts:
+        origin = listing.origins.get(descriptor.name)
+        file = listing.scan.prompts.get(descriptor.name) if listing.scan else None
+        parts = [json.dumps(descriptor.json, sort_keys=True)]
+        digest = identity.digest(*parts, *([origin.model_dump_json()] if origin else []))
+        yield ListedPrompt(descriptor, origin, file.template if file else None, digest)
+
+
+def _unmatched(session: Session, ids: list[str]) -> list[Unmatched]:
+    queries = (select(PromptRow).where(col(PromptRow.id).in_(batch)) for batch in batches(ids))
+    return [each for query in queries for each in read_as(session, Unmatched, query)]
+
+
+def _without_broken_files(
+    unmatched: list[Unmatched], rows: dict[str, _Stored], listing: Listing, compared: Comparison
+) -> list[Unmatched]:
+    """A file that does not load keeps its prompt, which is flagged."""
+    broken = (
+        {each.candidate.path: each.problem for each in listing.scan.broken} if listing.scan else {}
+    )
+    others = []
+    for each in unmatched:
+        problem = broken.get(each.origin.path or "") if each.origin and not each.removed else None
+        if not problem:
+            others.append(each)
+        elif problem != rows[each.id].problem:
+            compared.problems[each.id] = problem
+    return others
+
+
+def _stored_ids(
+    session: Session, items: list[ListedPrompt], unmatched: list[Unmatched], listing: Listing
+) -> dict[str, str]:
+    """The id for each name, of the items that are stored already."""
+    names = {item.descriptor.name for item in items}
+    if listing.scan is None:
+        present_last = sorted(unmatched, key=lambda each: not each.removed)
+        return {each.name: each.id for each in present_last if each.name in names}
+
+    def texts_of(ids: list[str]) -> dict[str, str | None]:
+        pairs = (pair for batch in batches(ids) for pair in with_current_version(session, batch))
+        return {prompt.id: version.text for prompt, version in pairs}
+
+    files = [listing.scan.prompts[name] for name in names & listing.scan.prompts.keys()]
+    return match_files(files, unmatched, texts_of)
+
+
+def _note_absent(absent: list[Unmatched], listing: Listing, compared: Comparison) -> None:
+    summary = listing.scan.summary if listing.scan else None
+    passed_over = tuple(each.path for each in summary.passed_over) if summary else ()
+    # The names under which a release that kept no paths would have listed those files.
+    former_names = tuple(re.sub(r"(\.prompt)?\.\w+$", "", p).replace("/", "-") for p in passed_over)
+    for each in absent:
+        is_skill = each.origin is not None and each.origin.skill is not None
+        if (
+            each.removed
+            or each.name in listing.rejected_names
+            or (is_skill and listing.lacks_skills)
+        ):
+            continue
+        if each.origin:
+            is_passed_over = (each.origin.path or "").startswith(passed_over)
+        else:
+            is_passed_over = each.name in former_names or each.name.startswith(
+                tuple(n for n in former_names if n.endswith("-"))
+            )
+        (compared.passed_over if is_passed_over else compared.gone).append(each.id)
 
 
 def with_current_version(

@@ -13,6 +13,7 @@ from sqlmodel import col, select
 
 from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
+from promptshelf.origin import LibrarySummary
 from promptshelf.servers import status
 from promptshelf.servers.registration import capture_mode
 from promptshelf.sources.spec import ServerSpec
@@ -22,6 +23,7 @@ from promptshelf.store.enums import Status
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync import capture_plan, comparison
 from promptshelf.sync.capture import Capture, Capturer
+from promptshelf.sync.capture_targets import altered_targets, first_targets
 from promptshelf.sync.comparison import Comparison
 from promptshelf.sync.icon_loader import NO_ICONS, IconLoader
 from promptshelf.sync.recorder import ChangeCounts, Recorder
@@ -33,6 +35,7 @@ from promptshelf.upstream.replies import Listing, ServerInfo
 _CAPTURES_PER_WRITE = 100
 _ICON_WARNINGS = 20
 _LARGE_IMPORT = 200
+_PASSED_OVER_SHOWN = 500
 
 
 class Importer:
@@ -110,9 +113,8 @@ class Importer:
             return await relist() + await run_sync(self._store_captures, changed)
 
     async def _capture_batch(self, ids: Sequence[str]) -> list[Capture]:
-        self._to_capture.difference_update(
-            ids
-        )  # first, so that a change during capture adds them back
+        # First, so that a change during the capture adds them back.
+        self._to_capture.difference_update(ids)
         targets = await run_sync(capture_plan.targets, self._db, ids, self._mode)
         captures, postponed = await self._capturer.capture(targets)
         self._to_capture.update(postponed)
@@ -120,11 +122,9 @@ class Importer:
 
     async def _attach_captures(self, compared: Comparison) -> None:
         """Captures what changed. New prompts wait, unless from a folder, so as to list sooner."""
-        targets = comparison.first_targets(compared.new) if self._is_folder else []
+        targets = first_targets(compared.new) if self._is_folder else []
         if compared.altered:
-            targets += await run_sync(
-                comparison.altered_targets, self._db, compared.altered, self._mode
-            )
+            targets += await run_sync(altered_targets, self._db, compared.altered, self._mode)
         done, postponed = await self._capturer.capture(targets)
         self._to_capture.update(postponed)
         captures = {each.target.id: each for each in done}
@@ -161,6 +161,9 @@ class Importer:
             version=listed.server.version,
             prompt_count=select(func.count()).where(*present).scalar_subquery(),
             refreshed_at=now(),
+            library=_shortened(listed.scan.summary)
+            if listed.scan and listed.scan.summary
+            else None,
             **asdict(self._icons),
         )
         return counts
@@ -174,3 +177,7 @@ class Importer:
 
     def _recorder(self, server_version: str, holder: str | None) -> Recorder:
         return Recorder(self._db, self.server_id, self._spec.name, server_version, holder)
+
+
+def _shortened(summary: LibrarySummary) -> LibrarySummary:
+    return summary.model_copy(update={"passed_over": summary.passed_over[:_PASSED_OVER_SHOWN]})

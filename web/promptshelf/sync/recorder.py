@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from sqlalchemy import insert
 from sqlmodel import Session, col, select
@@ -23,6 +24,11 @@ from promptshelf.versions.breaking_changes import Change
 ChangeCounts = Counter[str]  # how many prompts were added, changed and removed
 
 
+class _Content(NamedTuple):
+    text: str | None
+    template: Json | None
+
+
 @dataclass(frozen=True)
 class Recorder:
     """Each batch is a short transaction that leaves prompts and versions in agreement."""
@@ -34,16 +40,22 @@ class Recorder:
     holder: str | None  # the replica that must still hold the lease, if any
 
     def store_listing(self, compared: Comparison) -> ChangeCounts:
-        counts = ChangeCounts(added=len(compared.new), removed=len(compared.gone))
+        counts = ChangeCounts(
+            added=len(compared.new), removed=len(compared.gone) + len(compared.passed_over)
+        )
         for batch in batches(compared.new):
             with self.db.write() as session:
                 self._add(session, batch)
         for batch in batches(compared.altered):
             with self.db.write() as session:
                 counts += self._alter(session, batch)
-        for ids in batches(compared.gone):
+        for absent, is_news in ((compared.gone, True), (compared.passed_over, False)):
+            for ids in batches(absent):
+                with self.db.write() as session:
+                    self._remove(session, ids, is_news)
+        for ids in batches(list(compared.problems)):
             with self.db.write() as session:
-                self._remove(session, ids)
+                self._flag(session, {id: compared.problems[id] for id in ids})
         return counts
 
     def store_captures(self, captures: Sequence[Capture]) -> ChangeCounts:
@@ -57,8 +69,9 @@ class Recorder:
                     if _is_current(capture, prompt):
                         prompt.revision = revision
                         found = _apply_capture(capture, prompt, version, fill=True)
+                        content = _Content(capture.text, version.template)
                         counts["changed"] += self._append(
-                            session, prompt, "changed", found, capture
+                            session, prompt, "changed", found, content
                         )
         return counts
 
@@ -69,7 +82,7 @@ class Recorder:
         prompts: list[Json] = []
         versions: list[Json] = []
         for item, gateway_name in zip(batch, names, strict=True):
-            capture = item.capture
+            capture, skill = item.capture, item.origin and item.origin.skill
             shared = {"server_id": self.server_id, "descriptor": item.descriptor}
             prompts.append(
                 shared
@@ -78,7 +91,10 @@ class Recorder:
                     "id": item.id,
                     "name": item.descriptor.name,
                     "gateway_name": gateway_name,
+                    "origin": item.origin,
                     "digest": item.digest,
+                    # A host must not fetch a skill's files before someone needs them.
+                    "capture_off": bool(skill and not skill.is_prompt),
                     "tags": [],
                     "revision": revision,
                     "changed_at": time,
@@ -95,6 +111,7 @@ class Recorder:
                     "change": "added",
                     "summary": breaking_changes.ADDED.summary,
                     "text": capture and capture.text,
+                    "template": item.template and item.template.to_json(),
                     "server_version": self.server_version,
                 }
             )
@@ -117,27 +134,56 @@ class Recorder:
         revision, counts = self._next_revision(session), ChangeCounts()
         by_id = {item.id: item for item in batch}
         for prompt, version in with_current_version(session, list(by_id)):
-            item, is_back = by_id[prompt.id], prompt.removed
-            found = [breaking_changes.RESTORED] if is_back else []
-            found += breaking_changes.compare(prompt.descriptor, item.descriptor)
-            if item.capture:
-                found += _apply_capture(item.capture, prompt, version, fill=not found)
-            else:
-                prompt.capture_state, prompt.capture_error = CaptureState.UNTRIED, None
-            prompt.sqlmodel_update(asdict(item.icons))
-            prompt.descriptor, prompt.digest = item.descriptor, item.digest
-            prompt.removed, prompt.revision = False, revision
-            change = "restored" if is_back else "changed"
-            made = self._append(session, prompt, change, found, item.capture)
+            is_back = prompt.removed
+            made = self._alter_one(session, prompt, version, by_id[prompt.id])
+            prompt.revision = revision
             counts["added" if is_back else "changed"] += made
         return counts
 
-    def _remove(self, session: Session, ids: Sequence[str]) -> None:
+    def _alter_one(
+        self, session: Session, prompt: PromptRow, version: VersionRow, item: ListedPrompt
+    ) -> bool:
+        is_reread = _is_read_by_other_rules(prompt, item)
+        has_same_arguments = prompt.descriptor.arguments == item.descriptor.arguments
+        change = "restored" if prompt.removed else "changed"
+        found = [breaking_changes.RESTORED] if prompt.removed else []
+        found += breaking_changes.compare(
+            prompt.descriptor, item.descriptor, _derived(prompt, item)
+        )
+        found += breaking_changes.compare_files(prompt.origin, item.origin)
+        if item.capture:
+            found += _apply_capture(item.capture, prompt, version, fill=not found)
+        else:
+            prompt.capture_state, prompt.capture_error = CaptureState.UNTRIED, None
+        if is_reread and has_same_arguments and breaking_changes.TEXT_CHANGED not in found:
+            found = []  # a better title or description of our own making is no version
+        prompt.sqlmodel_update(asdict(item.icons))
+        prompt.name, prompt.descriptor = item.descriptor.name, item.descriptor
+        prompt.origin, prompt.digest = item.origin, item.digest
+        prompt.removed, prompt.problem = False, None
+        content = _Content(
+            item.capture.text if item.capture else None,
+            item.template.to_json() if item.template else None,
+        )
+        if not found:
+            version.template = content.template
+        elif is_reread:
+            found = [breaking_changes.REREAD, *found]
+        return self._append(session, prompt, change, found, content, is_news=not is_reread)
+
+    def _remove(self, session: Session, ids: Sequence[str], is_news: bool) -> None:
         revision = self._next_revision(session)
+        found = [breaking_changes.REMOVED if is_news else breaking_changes.PASSED_OVER]
         for prompt, version in with_current_version(session, ids):
             if not prompt.removed:  # another replica may have removed it since we listed
-                prompt.removed, prompt.revision = True, revision
-                self._append(session, prompt, "removed", [breaking_changes.REMOVED], version)
+                prompt.removed, prompt.problem, prompt.revision = True, None, revision
+                content = _Content(version.text, version.template)
+                self._append(session, prompt, "removed", found, content, is_news=is_news)
+
+    def _flag(self, session: Session, problems: dict[str, str]) -> None:
+        revision = self._next_revision(session)
+        for prompt in session.exec(select(PromptRow).where(col(PromptRow.id).in_(problems))):
+            prompt.problem, prompt.revision = problems[prompt.id], revision
 
     def _append(
         self,
@@ -145,26 +191,32 @@ class Recorder:
         prompt: PromptRow,
         change: str,
         found: list[Change],
-        text_from: Capture | VersionRow | None,
+        content: _Content,
+        *,
+        is_news: bool = True,
     ) -> bool:
         """Makes a version, if anything was found."""
         if not found:
             return False
         prompt.version += 1
-        prompt.changed_at = now()
-        if breaking := any(each.breaking for each in found):
-            prompt.broken_at = prompt.changed_at
+        time = now()
+        if is_news:
+            prompt.changed_at = time
+        if breaking := is_news and any(each.breaking for each in found):
+            prompt.broken_at = time
         session.add(
             VersionRow(
                 prompt_id=prompt.id,
                 number=prompt.version,
                 server_id=self.server_id,
-                created_at=prompt.changed_at,
+                created_at=time,
                 change=change,
                 breaking=breaking,
                 summary=breaking_changes.summarise(found),
                 descriptor=prompt.descriptor,
-                text=text_from.text if text_from else None,
+                text=content.text,
+                template=content.template,
+                quiet=not is_news,
                 server_version=self.server_version,
             )
         )
@@ -172,6 +224,23 @@ class Recorder:
 
     def _next_revision(self, session: Session) -> int:
         return next_revision(session, self.server_id, self.holder)
+
+
+def _is_read_by_other_rules(prompt: PromptRow, item: ListedPrompt) -> bool:
+    """Whether a difference is ours and not the author's: a new release, or a new `format`."""
+    old, new = prompt.origin, item.origin
+    if prompt.removed or new is None or new.path is None:
+        return False
+    return old is None or (old.path == new.path and old.dialect != new.dialect)
+
+
+def _derived(prompt: PromptRow, item: ListedPrompt) -> set[str]:
+    """A title or description that we made from the text follows it, and is no change of its own."""
+    return (
+        set(prompt.origin.derived) & set(item.origin.derived)
+        if prompt.origin and item.origin
+        else set()
+    )
 
 
 def _is_current(capture: Capture, prompt: PromptRow) -> bool:
@@ -185,7 +254,8 @@ def _apply_capture(
 ) -> list[Change]:
     """Notes the capture's outcome, and returns the change that it shows, if any.
 
-    A first text is not a change. With `fill`, it is added to the current version.
+    If the current version has no text yet, there is nothing to differ from. With `fill`, that
+    version gets the captured text.
     """
     prompt.capture_state, prompt.capture_error = capture.state, capture.error
     if current.text is None:

@@ -11,9 +11,10 @@ from typing import TypeVar
 import httpx2
 
 from promptshelf.jsontypes import Json
+from promptshelf.origin import SKILL_FILE, Skill
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream import results
+from promptshelf.upstream import results, skills
 from promptshelf.upstream.connector import Connector
 from promptshelf.upstream.errors import (
     Refused,
@@ -101,8 +102,11 @@ class Connection:
         state: str | None = None,
         responses: dict[str, Json] | None = None,
         interactive: bool = True,
+        skill: Skill | None = None,
     ) -> Rendered | InputRequired:
         """Unless `interactive`, nobody typed the arguments, and the outcome may be stored."""
+        if skill and not skill.is_prompt:
+            return skills.as_prompt(await self.read_skill_file(skill, SKILL_FILE))
         params: Json = {"name": name, "arguments": arguments}
         get = partial(_get, params=params, state=state, responses=responses, attended=interactive)
         with self._in_use(), self._redacting():
@@ -118,6 +122,14 @@ class Connection:
             if isinstance(outcome, InputRequired) and not interactive:
                 raise UpstreamError(results.ASKS_FOR_INPUT)
             return outcome
+
+    async def read_skill_file(self, skill: Skill, path: str) -> bytes:
+        """`path` is SKILL.md, or one of the skill's listed files."""
+        listed = skill.file(path)
+        params = {"uri": listed.uri if listed else skill.uri}
+        with self._in_use(), self._redacting():
+            result = await self._with_session(lambda each: each.request("resources/read", params))
+            return skills.file_content(result, listed)
 
     async def complete(
         self, name: str, argument: str, value: str, context: dict[str, str]
@@ -196,11 +208,13 @@ class Connection:
     async def _list(self, session: Session) -> Listing:
         builder = ListingBuilder(self._spec)
         if session.capabilities.has_prompts:
-            await builder.read(partial(_page, session))
+            await builder.read(partial(_page, session, "prompts/list"))
         elif session.route.transport == "http":
             session.retire()  # Only a new handshake can show that it has gained prompts.
-        if session.folder:
-            builder.add_folder_notes(session.folder)
+        if session.capabilities.has_skills:
+            await builder.read_skills(partial(_page, session, "skills/list"))
+        if session.library:
+            builder.add_scan(session.library.scan)
         return builder.finish(session.server)
 
     def _session_that_asked(self, state: str, name: str) -> Session | None:
@@ -244,9 +258,9 @@ async def _retried_for_stderr(attempt: Callable[[], Awaitable[T]]) -> T:
     return await attempt()
 
 
-async def _page(session: Session, params: Json) -> Json:
+async def _page(session: Session, method: str, params: Json) -> Json:
     try:
-        return await session.request("prompts/list", params)
+        return await session.request(method, params)
     except UpstreamError as failure:
         # It may be hung, or no longer the server that we shook hands with: start afresh next time.
         if session.route.transport == "http" or isinstance(failure, TimedOut):

@@ -9,12 +9,14 @@ from pydantic_core import to_json
 
 from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
-from promptshelf.sources.library.mcp_server import LibraryServer
+from promptshelf.origin import Origin
+from promptshelf.sources.library.scan import Scan
 from promptshelf.sources.secrets import redact
-from promptshelf.sources.spec import ServerSpec
+from promptshelf.sources.spec import PROMPT_KEY, ServerSpec
 from promptshelf.upstream.descriptor_checks import Rejected, checked_descriptor
 from promptshelf.upstream.errors import Refused, UpstreamError
 from promptshelf.upstream.replies import Listing, ServerInfo
+from promptshelf.upstream.skills import checked_skill
 
 MAX_PROMPTS = 200_000
 MAX_PAGES = 10_000
@@ -55,22 +57,34 @@ class ListingBuilder:
         self._rejections = Notes(spec)
         self._rejected_names: set[str] = set()
         self._prompts: dict[str, Descriptor] = {}
+        self._origins: dict[str, Origin] = {}
+        self._scan: Scan | None = None
+        self._lacks_skills = False
         self._received = 0
         self._bytes = 0
         self._ttls: set[float] = set()
 
     async def read(self, fetch: Fetch) -> None:
-        async with aclosing(_pages(fetch)) as pages:
-            async for page in pages:
-                await self._add_page(page)
+        await self._read_pages(fetch, "prompts", self._add)
 
-    def add_folder_notes(self, folder: LibraryServer) -> None:
-        for warning in folder.warnings:
+    async def read_skills(self, fetch: Fetch) -> None:
+        """After the prompts. A server whose skills cannot be listed still has its prompts."""
+        try:
+            await self._read_pages(fetch, "skills", self._add_skill)
+        except Refused as refusal:
+            self._lacks_skills = True
+            self._warnings.add(f"Its skills could not be listed: {refusal}")
+
+    def add_scan(self, scan: Scan) -> None:
+        self._scan = scan
+        self._origins = {
+            name: scan.prompts[name].origin for name in self._prompts.keys() & scan.prompts
+        }
+        for warning in scan.warnings:
             self._warnings.add(warning)
-        for name, problem in folder.problems:
-            self._rejections.add(problem)
-            if name:
-                self._rejected_names.add(name)
+        for file in scan.broken:
+            self._rejections.add(file.problem or "")
+            self._rejected_names.add(file.prompt.name if file.prompt else file.candidate.name)
 
     def finish(self, server: ServerInfo) -> Listing:
         return Listing(
@@ -80,10 +94,18 @@ class ListingBuilder:
             rejections=self._rejections.lines(),
             rejected_names=frozenset(self._rejected_names - self._prompts.keys()),
             ttl=min(self._ttls, default=None),
+            origins=self._origins,
+            scan=self._scan,
+            lacks_skills=self._lacks_skills,
         )
 
-    async def _add_page(self, page: Json) -> None:
-        if self._received + len(page["prompts"]) > MAX_PROMPTS:
+    async def _read_pages(self, fetch: Fetch, key: str, add: Callable[[object], None]) -> None:
+        async with aclosing(_pages(fetch, key)) as pages:
+            async for page in pages:
+                await self._add_page(page, key, add)
+
+    async def _add_page(self, page: Json, key: str, add: Callable[[object], None]) -> None:
+        if self._received + len(page[key]) > MAX_PROMPTS:
             raise UpstreamError(f"The server lists more than the limit of {MAX_PROMPTS:,} prompts.")
         self._bytes += len(to_json(page))
         if self._bytes > MAX_BYTES:
@@ -91,9 +113,9 @@ class ListingBuilder:
         ttl_ms = page.get("ttlMs")
         if isinstance(ttl_ms, int | float) and 0 < ttl_ms < 2**53:
             self._ttls.add(ttl_ms / 1000)
-        for raw in page["prompts"]:
+        for raw in page[key]:
             self._received += 1
-            self._add(raw)
+            add(raw)
             if self._received % _DESCRIPTORS_BETWEEN_YIELDS == 0:
                 await asyncio.sleep(0)
 
@@ -110,6 +132,24 @@ class ListingBuilder:
         elif repairs:
             self._warnings.add(f"Prompt {{}} was repaired: {'; '.join(sorted({*repairs}))}.", name)
 
+    def _add_skill(self, raw: object) -> None:
+        try:
+            descriptor, origin = checked_skill(raw)
+        except Rejected as reason:
+            self._lacks_skills = True
+            self._rejections.add(f"A skill was left out: {reason}.")
+            return
+        assert origin.skill
+        twin = descriptor.meta.get(PROMPT_KEY)
+        if isinstance(twin, str) and twin in self._prompts:  # as another catalog's gateway lists it
+            skill = origin.skill.model_copy(update={"is_prompt": True})
+            self._origins[twin] = origin.model_copy(update={"skill": skill})
+            return
+        names = descriptor.name, f"skill:{descriptor.name}", origin.skill.uri
+        if name := next((name for name in names if name not in self._prompts), None):
+            self._prompts[name] = Descriptor.parse(descriptor.json | {"name": name})
+            self._origins[name] = origin
+
     def _reject(self, raw: object, reason: Rejected) -> None:
         match raw:
             case {"name": str(name)} if name:
@@ -119,7 +159,7 @@ class ListingBuilder:
                 self._rejections.add(f"Prompt number {self._received} was left out: {reason}.")
 
 
-async def _pages(fetch: Fetch) -> AsyncGenerator[Json]:
+async def _pages(fetch: Fetch, key: str) -> AsyncGenerator[Json]:
     try:
         page = first = await fetch({})
     except Refused as refusal:
@@ -128,8 +168,8 @@ async def _pages(fetch: Fetch) -> AsyncGenerator[Json]:
         raise
     cursors: set[str] = set()
     while True:
-        if not isinstance(page.get("prompts"), list):
-            raise UpstreamError("The server's reply to prompts/list holds no list of prompts.")
+        if not isinstance(page.get(key), list):
+            raise UpstreamError(f"The server's reply to {key}/list holds no list of {key}.")
         yield page
         cursor = page.get("nextCursor")
         if cursor is None:

@@ -73,7 +73,7 @@ class Session:
         self.is_open = False
         self.handshake = LenientHandshake(min(timeout, PROBE_SECONDS), is_wrong_protocol)
         self.elicitations = Elicitations(timeout, queue)
-        self.folder: LibraryServer | None = None
+        self.library: LibraryServer | None = None
         self._spec = spec
         self._protocol_version = ""
         self._timeout = timeout
@@ -195,7 +195,7 @@ class Session:
             raise failure.with_traceback(None) from failure.__cause__
         self.handshake.note_server_info(result)
         if (
-            self.folder
+            self.library
             and method == "prompts/get"
             and len(to_json(result)) > framing.MAX_REPLY_BYTES
         ):
@@ -248,8 +248,8 @@ class Session:
             self._end(Disconnected(CLOSED))
 
     async def _follow_changes(self, tasks: TaskGroup) -> None:
-        if self.folder:
-            tasks.start_soon(self.folder.watch, self._changed)
+        if self.library:
+            tasks.start_soon(self.library.watch, self._changed)
         elif self.is_modern and self.capabilities.announces_changes:
             # Subscribe before anyone lists, so that no change falls between the two.
             subscribed = anyio.Event()
@@ -278,9 +278,9 @@ class Session:
         )
 
     def _target(self) -> Any:
-        if self._spec.folder:
-            self.folder = LibraryServer(self._spec.folder)
-            return self.folder.server
+        if self._spec.library:
+            self.library = LibraryServer(self._spec.library)
+            return self.library.server
         if self.route.transport == "stdio":
             self._child = ChildProcess(self._spec)
             return stdio_transport(self._child, self._lose)

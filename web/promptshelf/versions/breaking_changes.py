@@ -3,12 +3,13 @@
 Version history and `promptshelf check --baseline` both go by this.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from promptshelf.catalog.published_tags import with_tags_as_a_field
 from promptshelf.descriptor import Argument, Descriptor
 from promptshelf.jsontypes import Json
+from promptshelf.origin import Origin
 
 _FIELD_NAMES = {"icons": "icon", "_meta": "metadata"}
 
@@ -22,15 +23,32 @@ class Change:
 ADDED = Change("prompt added")
 REMOVED = Change("prompt removed", breaking=True)
 RESTORED = Change("prompt restored")
+PASSED_OVER = Change("its file is no longer read as a prompt")
+REREAD = Change("same file, read by other rules")
 TEXT_CHANGED = Change("text changed")
 
 
-def compare(old: Descriptor, new: Descriptor) -> list[Change]:
+def compare(old: Descriptor, new: Descriptor, ignoring: Collection[str] = ()) -> list[Change]:
     before, after = with_tags_as_a_field(old), with_tags_as_a_field(new)
     return [
+        *([Change(f"renamed from `{old.name}` to `{new.name}`")] if old.name != new.name else []),
         *_argument_changes(old.arguments, new.arguments),
-        *(Change(summary) for summary in _field_changes(before, after, but={"arguments"})),
+        *(
+            Change(summary)
+            for summary in _field_changes(before, after, but={"arguments", *ignoring})
+        ),
     ]
+
+
+def compare_files(old: Origin | None, new: Origin | None) -> list[Change]:
+    """What changed in a file prompt or a skill, apart from its descriptor and its text."""
+    if not (old and new and old.skill and new.skill):
+        return []
+    before, after = (
+        {file.path: file.digest for file in (each.other_files if each.is_prompt else each.files)}
+        for each in (old.skill, new.skill)
+    )
+    return [Change("skill files changed")] if before != after else []
 
 
 def summarise(changes: list[Change]) -> str:

@@ -41,7 +41,7 @@ def recent(
 
 
 def _conditions(which: FeedFilter) -> list[ColumnElement[bool]]:
-    conditions: list[ColumnElement[bool]] = []
+    conditions: list[ColumnElement[bool]] = [~col(VersionRow.quiet)]
     if which.server:
         conditions.append(col(VersionRow.server_id) == identity.server_id(which.server))
     if which.breaking:

@@ -11,6 +11,7 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.descriptor import Descriptor
 from promptshelf.errors import Invalid, NotFound
+from promptshelf.sources.library.template import Template
 from promptshelf.store.read_models import read_as
 from promptshelf.store.tables import VersionRow
 
@@ -55,6 +56,14 @@ def version(catalog: CatalogView, entry: Entry, number: int) -> Version:
     with catalog.read() as session:
         query = select(VersionRow).filter_by(prompt_id=entry.id, number=number)
         return read_as(session, Version, query)[0]
+
+
+def template(catalog: CatalogView, entry: Entry, number: int) -> Template | None:
+    """What renders this version of a file prompt, without its file."""
+    query = select(col(VersionRow.template)).filter_by(prompt_id=entry.id, number=number)
+    with catalog.read() as session:
+        stored = session.exec(query).first()
+    return Template.from_json(stored) if stored else None
 
 
 def set_note(catalog: CatalogView, entry: Entry, number: int, note: str) -> None:

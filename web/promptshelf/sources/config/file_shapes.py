@@ -100,7 +100,9 @@ def _is_server(body: Any) -> bool:
     keys = spelled_loosely(_mapping(body))
     if any(isinstance(keys.get(key), str | list) for key in (*COMMAND_KEYS, *URL_KEYS)):
         return True
-    return "type" in _mapping(keys.get("transport"))
+    return "type" in _mapping(keys.get("transport")) or "prompts" in _mapping(
+        keys.get("promptshelf")
+    )
 
 
 def _mapping(value: Any) -> dict[Any, Any]:

@@ -4,10 +4,13 @@ from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 from promptshelf.sources.config.entry_fields import EntryFields
+from promptshelf.sources.config.file_shapes import COMMAND_KEYS, URL_KEYS
 from promptshelf.sources.documents import spelled_loosely
-from promptshelf.sources.spec import NOBODY, CaptureMode, OAuthClient, ServerSpec
+from promptshelf.sources.library.dialects import DIALECTS
+from promptshelf.sources.library.location import library_at
+from promptshelf.sources.spec import NOBODY, CaptureMode, Library, OAuthClient, ServerSpec
 
-_SETTINGS = ("capture", "timeout", "protocol", "groups", "oauth")
+_SETTINGS = ("capture", "timeout", "protocol", "groups", "oauth", "prompts", "format")
 _LONGEST_TIMEOUT = 86_400
 
 Word = TypeVar("Word", bound=str)
@@ -26,6 +29,17 @@ def with_settings(spec: ServerSpec, entry: EntryFields) -> ServerSpec:
         groups=_groups(entry),
         oauth=_oauth(settings) or _client_oauth(entry),
     )
+
+
+def library_of(entry: EntryFields) -> Library | None:
+    """The folder of an entry that has `prompts` among its settings."""
+    written = entry.get("promptshelf")
+    settings = EntryFields(written if isinstance(written, dict) else {}, entry.variables)
+    if not (path := settings.text("prompts")):
+        return None
+    if entry.get(*COMMAND_KEYS, *URL_KEYS):
+        entry.complain("An entry with `prompts` takes no `command` or `url`.")
+    return library_at(entry.variables.path(path), _choice(settings, "format", tuple(DIALECTS)))
 
 
 def _choice(settings: EntryFields, key: str, words: tuple[Word, ...]) -> Word | None:

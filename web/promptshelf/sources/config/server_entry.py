@@ -11,7 +11,7 @@ from dotenv import dotenv_values
 
 from promptshelf.sources.config.entry_fields import EntryFields
 from promptshelf.sources.config.file_shapes import COMMAND_KEYS, URL_KEYS, ServerEntry
-from promptshelf.sources.config.own_settings import with_settings
+from promptshelf.sources.config.own_settings import library_of, with_settings
 from promptshelf.sources.config.variables import Variables
 from promptshelf.sources.spec import HEADER_NAME, NOBODY, ServerSpec, Transport
 
@@ -35,7 +35,9 @@ def server_spec(entry: ServerEntry, origin: str) -> ServerSpec:
     fields = _flattened(EntryFields(entry.body, variables))
     env = _environment(fields)
     transport, named = _transport(fields)
-    if transport == "stdio":
+    if library := library_of(fields):
+        spec = replace(spec, transport="folder", library=library)
+    elif transport == "stdio":
         spec = _local(replace(spec, env=env), fields)
     else:
         spec = _remote(replace(spec, transport=transport, sse_fallback=not named), fields)

@@ -1,25 +1,10 @@
-"""A prompt file's arguments: declared in its front matter, or inferred from its text."""
+"""What a prompt file's front matter says about its arguments."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from promptshelf.sources.documents import DocumentError, spelled_loosely
 from promptshelf.sources.library.front_matter import Fields
-from promptshelf.sources.library.placeholders import Placeholder
-
-_POSITIONS = range(1, 10)
-
-
-@dataclass(frozen=True)
-class Argument:
-    name: str
-    title: str | None = None
-    description: str | None = None
-    required: bool = False
-    default: str | None = None
-    choices: tuple[str, ...] = ()
+from promptshelf.sources.library.template import Argument
 
 
 def declared_arguments(fields: Fields) -> dict[str, Argument] | None:
@@ -37,37 +22,13 @@ def declared_arguments(fields: Fields) -> dict[str, Argument] | None:
     return arguments
 
 
-def inferred_arguments(placeholders: Iterable[Placeholder], fields: Fields) -> dict[str, Argument]:
-    """One argument for each name: `$1` to `$9` first, then the others as they appear."""
-    uses: dict[str, list[Placeholder]] = {}
-    for placeholder in sorted(placeholders, key=lambda found: found.position or _POSITIONS.stop):
-        uses.setdefault(placeholder.name, []).append(placeholder)
-    return {name: _inferred(found, _hint(fields)) for name, found in uses.items()}
-
-
-def position_names(fields: Fields, declared: dict[str, Argument] | None) -> list[str]:
-    """What `$1` to `$9` are called. Without an `argument-hint` they are prices."""
+def argument_hint(fields: Fields) -> str | None:
     if "argumenthint" not in fields.values:
-        return []
-    hint = _hint(fields)
-    words = re.findall(r"[\[<]([^\[\]<>]*)[\]>]", hint) or hint.split()
-    names = list(declared or ("-".join(re.findall(r"\w+", word)) for word in words))
-    if len(set(names)) < len(names) or not all(names):
-        names = []
-    return names + [f"arg{position}" for position in _POSITIONS[len(names) :]]
-
-
-def _hint(fields: Fields) -> str:
+        return None
     hint = fields.get("argumenthint")
     if isinstance(hint, list):  # YAML reads a lone `[message]` as a list
         return " ".join(f"[{word}]" for word in hint if isinstance(word, str))
-    return fields.text("argumenthint") or "" if isinstance(hint, str) else ""
-
-
-def _inferred(uses: list[Placeholder], argument_hint: str) -> Argument:
-    catch_all = all(use.catch_all for use in uses)
-    description = next((use.hint for use in uses if use.hint), argument_hint if catch_all else "")
-    return Argument(uses[0].name, description=description or None, required=not catch_all)
+    return (fields.text("argumenthint") or "") if isinstance(hint, str) else ""
 
 
 def _declarations(written: object) -> list[dict[str, Any]]:

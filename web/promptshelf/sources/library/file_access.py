@@ -1,4 +1,4 @@
-"""The only way a prompt reads a file: from inside its folder, noting what it depends on."""
+"""The only way a prompt reads a file: from inside its library, noting what it depends on."""
 
 import os
 from dataclasses import dataclass, field
@@ -19,18 +19,29 @@ def stamp(path: Path) -> Stamp:
     return max(status.st_mtime_ns, status.st_ctime_ns), status.st_size, status.st_ino
 
 
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # unlike Path.resolve, this does not raise on a loop
+
+
 @dataclass
 class FileAccess:
-    folder: Path  # resolved
+    root: Path  # the library's, resolved
     prompt: Path
+    linked: Path | None = None  # the folder outside `root` through a link to which it was found
     stamps: dict[Path, Stamp] = field(default_factory=dict)
 
     def read(self, path: Path, limit: int = PROMPT_FILE_LIMIT) -> bytes:
-        self.stamps[path] = stamp(path)
-        target = Path(os.path.realpath(path))
-        if not target.is_relative_to(self.folder):
+        self.depend_on(path)
+        if not self.may_read(path):
             raise DocumentError("the file is outside the prompt folder")
-        return read_bytes(target, limit)
+        return read_bytes(real_path(path), limit)
+
+    def may_read(self, path: Path) -> bool:
+        target = real_path(path)
+        return any(folder and target.is_relative_to(folder) for folder in (self.root, self.linked))
+
+    def depend_on(self, path: Path) -> None:
+        self.stamps[path] = stamp(path)
 
     def beside_prompt(self, reference: str) -> Path:
         if "\0" in reference:

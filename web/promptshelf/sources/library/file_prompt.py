@@ -1,92 +1,52 @@
 """A prompt that has been read from a file, ready to list and to render."""
 
-import hashlib
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
-from mcp_types import Icon, Prompt, PromptArgument, PromptMessage, Role, TextContent
-
-from promptshelf.sources.documents import MB
-from promptshelf.sources.library.arguments import Argument
-from promptshelf.sources.library.message_markers import Attachment
-from promptshelf.sources.library.placeholders import Template, fill
-from promptshelf.sources.spec import FILE_DIGEST_KEY, TAGS_KEY
-
-RESULT_LIMIT = 32 * MB
-
-
-class RenderError(Exception):
-    """The values given cannot make this prompt."""
+from promptshelf.jsontypes import Json
+from promptshelf.origin import Origin
+from promptshelf.sources.library.candidate import Candidate
+from promptshelf.sources.library.template import Argument, Template
+from promptshelf.sources.spec import TAGS_KEY
 
 
 @dataclass(frozen=True)
 class FilePrompt:
+    candidate: Candidate
+    stated_name: str | None  # in its front matter
     name: str
-    title: str | None
+    title: str
     description: str | None
     tags: tuple[str, ...]
-    icons: list[Icon] | None
-    arguments: Mapping[str, Argument]
-    messages: tuple[tuple[Role, Template | Attachment], ...]
+    icons: list[Json] | None
+    template: Template
+    origin: Origin
     warnings: tuple[str, ...]
 
-    @cached_property
-    def descriptor(self) -> Prompt:
-        tags = {TAGS_KEY: list(self.tags)} if self.tags else {}
-        return Prompt(
+    @property
+    def former_names(self) -> tuple[str, ...]:
+        """What a release that did not store paths may have called it."""
+        return tuple(filter(None, (self.candidate.path_name, self.stated_name)))
+
+    def descriptor(self) -> Json:
+        return _without_nulls(
             name=self.name,
             title=self.title,
             description=self.description,
             icons=self.icons,
-            arguments=[
-                PromptArgument(
-                    name=argument.name,
-                    title=argument.title,
-                    description=argument.description,
-                    required=argument.required,
-                )
-                for argument in self.arguments.values()
-            ],
-            _meta={**tags, FILE_DIGEST_KEY: self._digest()},
+            arguments=[_described(argument) for argument in self.template.arguments],
+            _meta={TAGS_KEY: list(self.tags)} if self.tags else None,
         )
 
-    def render(self, given: Mapping[str, str]) -> list[PromptMessage]:
-        values = {name: _value(argument, given) for name, argument in self.arguments.items()}
-        messages = []
-        size = 0
-        for role, content in self.messages:
-            if isinstance(content, tuple):
-                pieces = fill(content, values)
-                size += sum(map(_size, pieces))
-                if size > RESULT_LIMIT:
-                    raise RenderError(f"The result is over the limit of {RESULT_LIMIT // MB} MB.")
-                messages.append(PromptMessage(role=role, content=TextContent(text="".join(pieces))))
-            else:
-                messages.append(PromptMessage(role=role, content=content))
-        return messages
 
-    def _digest(self) -> str:
-        defaults = {name: each.default for name, each in self.arguments.items() if each.default}
-        messages = [(role, _essence(content)) for role, content in self.messages]
-        return hashlib.sha256(json.dumps([defaults, messages], sort_keys=True).encode()).hexdigest()
+def _described(argument: Argument) -> Json:
+    return _without_nulls(
+        name=argument.name,
+        title=argument.title,
+        description=argument.description,
+        required=argument.required,
+        default=argument.default,  # not a field of MCP's, but the form shows it
+    )
 
 
-def _value(argument: Argument, given: Mapping[str, str]) -> str:
-    if argument.name in given:
-        return given[argument.name]
-    if argument.required and argument.default is None:
-        raise RenderError(f"The argument `{argument.name}` is required.")
-    return argument.default or ""
-
-
-def _essence(content: Template | Attachment) -> object:
-    """What reaches the output. `{{ code }}` and `{{code}}` have the same essence."""
-    if isinstance(content, tuple):
-        return [part if isinstance(part, str) else [part.name] for part in content]
-    return content.model_dump(mode="json", exclude_none=True)
-
-
-def _size(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+def _without_nulls(**fields: object) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}

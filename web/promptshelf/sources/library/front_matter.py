@@ -15,12 +15,26 @@ from promptshelf.sources.documents import (
 _OPENING = re.compile(r"\s*---[^\S\n]*(?:\n|\Z)")
 _CLOSING = re.compile(r"^---+[^\S\n]*(?:\n|\Z)", re.M)
 _FIELD = re.compile(r"([^\W\d][\w .-]*):")
+_FENCE_BEFORE = re.compile(r"\s*(`{3,})[\w-]*[^\S\n]*\n(?=---[^\S\n]*\n)")
+_PROSE_FIELD = re.compile(
+    r"""^[ -]*(?:description|title|argument-hint) *: +[^\s"'].*""", re.I | re.M
+)
+_HASH = "\ue000"  # a private-use character, which stands in for a # that starts no comment
+# In a description that runs over unindented lines, only these start a new field.
+_USUAL_FIELD = re.compile(
+    r"(?:name|title|tags|icon|model|colou?r|tools|skills|mode|arguments?|allowed|version)[\w-]*:",
+    re.I,
+)
+
+MAX_YAML_ITEMS = 20_000
+MAX_YAML_ALIASES = 20
 
 
 @dataclass(frozen=True)
 class Fields:
     values: dict[str, Any]  # keys are spelled loosely
     source: str = ""  # the top of the file, in which to look up line numbers
+    stray_line: int | None = None  # one that belongs to no field
 
     def get(self, key: str) -> Any:
         value = self.values.get(key)
@@ -46,7 +60,11 @@ class Fields:
     def scalar(self, value: object, key: str) -> str:
         if isinstance(value, list | dict):
             raise DocumentError(f"`{key}` must be text; put it in quotes", self.line(key))
-        return str(value).lower() if isinstance(value, bool) else whole_characters(str(value))
+        return (
+            str(value).lower()
+            if isinstance(value, bool)
+            else whole_characters(str(value).replace(_HASH, "#"))
+        )
 
     def line(self, key: str) -> int:
         found = re.search(rf"^\[*{re.escape(key)}\b", self.source, re.I | re.M)
@@ -55,6 +73,7 @@ class Fields:
 
 def split_front_matter(text: str) -> tuple[Fields, str, int]:
     """The fields, the body, and the number of the body's first line."""
+    text = _without_fence(text)
     opening = _OPENING.match(text)
     if not opening:
         return Fields({}), text, 1
@@ -66,9 +85,14 @@ def split_front_matter(text: str) -> tuple[Fields, str, int]:
     source = text[opening.end() : closing.start()].replace("\xa0", " ")
     if _is_prose(source):
         return Fields({}), text, 1
-    values = _read(source, first_line)
+    _check_size(source, first_line)
+    values, stray_line = _read(_PROSE_FIELD.sub(_protect_hashes, source), first_line)
     top = text[: closing.end()]
-    return Fields(spelled_loosely(values), top), text[closing.end() :], top.count("\n") + 1
+    return (
+        Fields(spelled_loosely(values), top, stray_line),
+        text[closing.end() :],
+        top.count("\n") + 1,
+    )
 
 
 def _is_prose(source: str) -> bool:
@@ -78,39 +102,79 @@ def _is_prose(source: str) -> bool:
     return bool(written) and not any(re.match(r"""[\w .-]+["']?:""", line) for line in written)
 
 
-def _read(source: str, first_line: int) -> dict[str, Any]:
+def _without_fence(text: str) -> str:
+    """Some editors save a whole file, or its front matter, as a code block. Line numbers stay."""
+    if not (opening := _FENCE_BEFORE.match(text)):
+        return text
+    fence, rest = opening[1], "\n" * opening[0].count("\n") + text[opening.end() :]
+    around_front_matter = re.compile(rf"\A(\s*---.*?\n---[^\S\n]*\n){fence}[^\S\n]*$", re.S | re.M)
+    if (found := around_front_matter.match(rest)) and "\n---" not in found[1].strip()[3:-4]:
+        return found[1] + rest[found.end() :]
+    return rest.rstrip().removesuffix(f"\n{fence}")
+
+
+def _protect_hashes(line: re.Match[str]) -> str:
+    """YAML cuts `Fix #123` at the #. Clients keep it, and so do we, unless a space follows."""
+    return re.sub(r"(?<=\s)#(?=\S)", _HASH, line[0])
+
+
+def _check_size(source: str, line: int) -> None:
+    if sum(map(source.count, "\n,[{")) > MAX_YAML_ITEMS:
+        raise DocumentError(f"the front matter is over the limit of {MAX_YAML_ITEMS:,} items", line)
+    # Each merge of an alias copies it, so a few lines of them can ask for gigabytes.
+    if "<<" in source and len(re.findall(r"\*\w", source)) > MAX_YAML_ALIASES:
+        raise DocumentError(
+            f"the front matter is over the limit of {MAX_YAML_ALIASES} aliases", line
+        )
+
+
+def _read(source: str, first_line: int) -> tuple[dict[str, Any], int | None]:
+    """The fields, and the number of a line that belongs to none."""
     try:
-        values = parse_yaml(source)
+        values = parse_yaml(source) or {}
     except DocumentError:
-        values = source
-    if values is None or isinstance(values, dict):
-        return values or {}
+        values = None
+    if isinstance(values, dict) and not isinstance(values.get("description"), list | dict):
+        return values, None
     # Clients accept lines such as `description: Fix it: quickly`, so people write them.
-    return dict(_read_field(block, line) for line, block in _blocks(source, first_line))
+    blocks, stray_line = _blocks(source, first_line)
+    return dict(_read_field("\n".join(lines), line) for line, lines in blocks), stray_line
 
 
-def _blocks(source: str, first_line: int) -> list[tuple[int, str]]:
-    """Each top-level field with the lines that continue it."""
+def _blocks(source: str, first_line: int) -> tuple[list[tuple[int, list[str]]], int | None]:
+    """Each top-level field with the lines that continue it, and the first line that does not."""
     blocks: list[tuple[int, list[str]]] = []
+    stray_line, is_running_on = None, False
     for number, line in enumerate(source.split("\n"), first_line):
-        if _FIELD.match(line):
+        if (_USUAL_FIELD if is_running_on else _FIELD).match(line):
             blocks.append((number, [line]))
+            is_running_on = False
         elif blocks and (not line or line[0].isspace() or line[0] in "-]}"):
             blocks[-1][1].append(line)
-        elif line.strip() and not line.lstrip().startswith("#"):
-            raise DocumentError("front matter needs lines of the form `field: value`", number)
-    return [(number, "\n".join(lines)) for number, lines in blocks]
+        elif not line.strip() or line.lstrip().startswith("#"):
+            continue
+        elif blocks and blocks[-1][1][0].lower().startswith("description"):
+            blocks[-1][1].append(line)
+            is_running_on = True
+        else:
+            stray_line = stray_line or number
+    return blocks, stray_line
 
 
 def _read_field(block: str, line: int) -> tuple[str, Any]:
     key, _, written = block.partition(":")
     try:
-        return key, parse_yaml(f"field: {written}")["field"]
+        value = parse_yaml(f"field: {written.expandtabs(2)}")
+        is_prose = key.strip().lower() == "description"
+        if len(value) == 1 and not (is_prose and isinstance(value["field"], list | dict)):
+            return key, value["field"]
     except DocumentError as error:
         if key.strip().lower() in ("arguments", "tags"):
             reason = f"`{key}` is not valid YAML; check its brackets, quotes and indentation"
             raise DocumentError(reason, line + (error.line or 1) - 1) from None
     try:
-        return key, json.loads(written)  # JSON escapes an emoji in a way that YAML refuses
-    except (ValueError, RecursionError):
-        return key, " ".join(written.split())
+        if written.lstrip().startswith('"'):
+            return key, json.loads(written)  # JSON escapes an emoji in a way that YAML refuses
+    except ValueError:
+        pass
+    return key, " ".join(written.split())

@@ -8,82 +8,86 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 import filetype
-from mcp_types import (
-    AudioContent,
-    BlobResourceContents,
-    EmbeddedResource,
-    ImageContent,
-    Role,
-    TextResourceContents,
-)
 
-from promptshelf.sources.documents import DocumentError, decode
+from promptshelf.jsontypes import Json
+from promptshelf.markdown_structure import code_blocks
+from promptshelf.sources.documents import MB, DocumentError, decode
 from promptshelf.sources.library.file_access import FileAccess
+from promptshelf.sources.library.template import Role
 
-Attachment = ImageContent | AudioContent | EmbeddedResource
+MAX_ATTACHMENTS = 1000
+ATTACHMENTS_LIMIT = 32 * MB  # in one prompt, which could not be rendered with more
 
 _MARKER = re.compile(
-    r"<!--\s*(?:(?:role\s*:\s*)?(?P<role>user|assistant)\s*|attach\s*:(?P<file>.+))-->", re.I
+    r"^[^\S\n]*+<!--[^\S\n]*+(?:(?:role *: *)?(?P<role>user|assistant) *|attach *:(?P<file>.+))"
+    r"-->[^\S\n]*$",
+    re.I | re.M,
 )
-_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 
 
 @dataclass(frozen=True)
 class Section:
+    """A span of the body's text, or else an attachment."""
+
     role: Role
-    content: str | Attachment
-    line: int
+    start: int = 0
+    end: int = 0
+    attachment: Json | None = None
 
 
 def split_messages(body: str, first_line: int, files: FileAccess) -> list[Section]:
     sections: list[Section] = []
     role: Role = "user"
-    lines = body.split("\n")
-    start = 0
-    for index, marker in _markers(lines):
-        sections += _text(role, lines[start:index], first_line + start)
-        start = index + 1
+    start, attachments = 0, _Attachments(files)
+    for marker in _markers(body):
+        sections += _text(role, body, start, marker.start())
+        start = marker.end()
         if marker["role"]:
             role = "user" if marker["role"].lower() == "user" else "assistant"
-        else:
-            line = first_line + index
-            sections.append(Section(role, _attach(marker["file"].strip(), line, files), line))
-    return sections + _text(role, lines[start:], first_line + start)
+            continue
+        reference = marker["file"].strip()
+        try:
+            sections.append(Section(role, attachment=attachments.read(reference)))
+        except DocumentError as error:
+            line = first_line + body.count("\n", 0, start)
+            raise DocumentError(f"cannot attach {reference}: {error.reason}", line) from None
+    return sections + _text(role, body, start, len(body))
 
 
-def _markers(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
+def _markers(body: str) -> Iterator[re.Match[str]]:
     """Marker lines, except those that a code block only shows."""
-    fence = None
-    for index, line in enumerate(map(str.strip, lines)):
-        if fence:
-            if line.startswith(fence) and not line.strip(fence[0]):
-                fence = None
-        elif opening := _FENCE.match(line):
-            fence = opening[0]
-        elif marker := _MARKER.fullmatch(line):
-            yield index, marker
+    if "<!--" in body:
+        blocks = code_blocks(body)
+        yield from (marker for marker in _MARKER.finditer(body) if marker.start() not in blocks)
 
 
-def _text(role: Role, lines: list[str], first_line: int) -> list[Section]:
-    for blank, line in enumerate(lines):
-        if line.strip():
-            return [Section(role, "\n".join(lines[blank:]).rstrip(), first_line + blank)]
-    return []
+def _text(role: Role, body: str, start: int, end: int) -> list[Section]:
+    """Without the blank lines around it. The first line keeps its indentation."""
+    text = body[start:end]
+    if not text.strip():
+        return []
+    blank_lines = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    return [Section(role, start + blank_lines, start + len(text.rstrip()))]
 
 
-def _attach(reference: str, line: int, files: FileAccess) -> Attachment:
-    try:
-        path = files.beside_prompt(reference)
-        data = files.read(path)
-        name = path.relative_to(files.folder).as_posix()
-    except DocumentError as error:
-        raise DocumentError(f"cannot attach {reference}: {error.reason}", line) from None
-    except ValueError:
-        raise DocumentError(f"cannot attach {reference}: use a relative path", line) from None
-    return _attachment(data, name)
+class _Attachments:
+    def __init__(self, files: FileAccess) -> None:
+        self._files = files
+        self._count = self._bytes = 0
+
+    def read(self, reference: str) -> Json:
+        path = self._files.beside_prompt(reference)
+        data = self._files.read(path)
+        self._count, self._bytes = self._count + 1, self._bytes + len(data)
+        if self._count > MAX_ATTACHMENTS or self._bytes > ATTACHMENTS_LIMIT:
+            limit = f"{MAX_ATTACHMENTS:,} attachments and {ATTACHMENTS_LIMIT // MB} MB in all"
+            raise DocumentError(f"a prompt has a limit of {limit}")
+        if not path.is_relative_to(self._files.root):
+            raise DocumentError("use a relative path")
+        return _content(data, path.relative_to(self._files.root).as_posix())
 
 
-def _attachment(data: bytes, name: str) -> Attachment:
+def _content(data: bytes, name: str) -> Json:
     # The URI is relative to the folder, so that it is the same on every machine.
     uri = f"file:///{quote(name, errors='replace')}"
     try:
@@ -92,15 +96,12 @@ def _attachment(data: bytes, name: str) -> Attachment:
         return _binary(data, uri)
     guess = mimetypes.guess_type(name)[0] or ""
     mime_type = guess if guess.startswith("text/") or guess.endswith("json") else "text/plain"
-    return EmbeddedResource(resource=TextResourceContents(uri=uri, mime_type=mime_type, text=text))
+    return {"type": "resource", "resource": {"uri": uri, "mimeType": mime_type, "text": text}}
 
 
-def _binary(data: bytes, uri: str) -> Attachment:
+def _binary(data: bytes, uri: str) -> Json:
     mime_type = filetype.guess_mime(data) or "application/octet-stream"
-    encoded = b64encode(data).decode()
-    if mime_type.startswith("image/"):
-        return ImageContent(data=encoded, mime_type=mime_type)
-    if mime_type.startswith("audio/"):
-        return AudioContent(data=encoded, mime_type=mime_type)
-    blob = BlobResourceContents(uri=uri, mime_type=mime_type, blob=encoded)
-    return EmbeddedResource(resource=blob)
+    encoded, family = b64encode(data).decode(), mime_type.partition("/")[0]
+    if family in ("image", "audio"):
+        return {"type": family, "data": encoded, "mimeType": mime_type}
+    return {"type": "resource", "resource": {"uri": uri, "mimeType": mime_type, "blob": encoded}}

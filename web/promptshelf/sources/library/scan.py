@@ -1,136 +1,89 @@
-"""Finds a folder's prompt files, and reads those that changed since the last scan."""
+"""Scans a library, reading only the files that changed since the last scan."""
 
-import os
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from mcp_types import Prompt
-
+from promptshelf.origin import DialectCount, LibrarySummary
 from promptshelf.sources.documents import DocumentError
+from promptshelf.sources.library.candidate import Candidate
+from promptshelf.sources.library.dialects import DIALECTS
 from promptshelf.sources.library.file_access import FileAccess
 from promptshelf.sources.library.file_prompt import FilePrompt
-from promptshelf.sources.library.prompt_file import (
-    PROMPT_SUFFIX,
-    SKILL_FILE,
-    label,
-    name_from_path,
-    read_prompt,
-)
+from promptshelf.sources.library.file_reader import NotAPrompt, read_prompt
+from promptshelf.sources.library.selection import select_prompts
+from promptshelf.sources.library.unique_names import with_unique_names
+from promptshelf.sources.library.walk import Walk, walk_library
+from promptshelf.sources.spec import Library
 
 # Two saves within one tick of the file system's clock can carry the same stamp.
 _CLOCK_TICK_NS = 20_000_000
 
 
-class FolderError(Exception):
-    """The folder as a whole cannot be listed."""
-
-
 @dataclass(frozen=True)
 class ScannedFile:
+    candidate: Candidate
     files: FileAccess
     prompt: FilePrompt | None  # when there is a problem, the last version that loaded
     problem: str | None
-    settled: bool
+    settled: bool  # its stamps are old enough to be trusted
 
 
 @dataclass
 class Scan:
-    readings: dict[Path, ScannedFile] = field(default_factory=dict)
-    names: dict[Path, str] = field(default_factory=dict)
-    prompts: dict[str, FilePrompt] = field(default_factory=dict)
-    descriptors: list[Prompt] = field(default_factory=list)  # by name, without the bad files
-    problems: list[tuple[str | None, str]] = field(default_factory=list)
+    files: dict[str, ScannedFile] = field(default_factory=dict)  # by path
+    prompts: dict[str, FilePrompt] = field(default_factory=dict)  # by name, with last good versions
+    names: list[str] = field(default_factory=list)  # sorted, of the files that are good now
     warnings: list[str] = field(default_factory=list)
+    links: set[Path] = field(default_factory=set)
+    summary: LibrarySummary | None = None
+
+    @property
+    def broken(self) -> list[ScannedFile]:
+        return [each for each in self.files.values() if each.problem]
 
 
-def scan_folder(folder: Path, previous: Scan) -> Scan:
-    scan = Scan()
-    root = Path(os.path.realpath(folder))
-    for path in sorted(_prompt_files(root, previous, scan)):
-        scan.readings[path] = _read(path, root, previous.readings.get(path))
-    for path in sorted(scan.readings, key=lambda path: _claim(scan.readings[path], previous)):
-        _add(scan, scan.readings[path], previous)
-    scan.descriptors.sort(key=lambda descriptor: descriptor.name)
+def scan_library(library: Library, previous: Scan) -> Scan:
+    chosen = DIALECTS[library.format] if library.format else None
+    walk = walk_library(library.folder, library.as_given or library.folder, chosen)
+    # The files in an unreadable folder are tried too, so that they fail and do not seem removed.
+    known = (each.candidate for each in previous.files.values())
+    unlisted = [each for each in known if any(map(each.file.is_relative_to, walk.unreadable))]
+    scan = Scan(warnings=walk.warnings, links=walk.links)
+    for candidate in (*select_prompts(walk), *unlisted):
+        try:
+            scan.files[candidate.path] = _read(
+                candidate, walk.root, previous.files.get(candidate.path)
+            )
+        except NotAPrompt:
+            walk.pass_over(candidate.file, "Project files")
+    scan.prompts = with_unique_names([each.prompt for each in scan.files.values() if each.prompt])
+    good = [each for each in scan.prompts.values() if not scan.files[each.candidate.path].problem]
+    scan.names = sorted(prompt.name for prompt in good)
+    scan.warnings += [warning for prompt in good for warning in prompt.warnings]
+    scan.summary = _summary(walk, good)
     return scan
 
 
-def is_ignored(name: str) -> bool:
-    return name.startswith((".", "_")) or name.lower() in ("readme.md", "node_modules")
-
-
-def _prompt_files(root: Path, previous: Scan, scan: Scan) -> Iterator[Path]:
-    pending = [(root, False)]
-    while pending:
-        directory, in_skill = pending.pop()
-        try:
-            entries = [entry for entry in os.scandir(directory) if not is_ignored(entry.name)]
-        except OSError as error:
-            if directory == root:
-                raise FolderError(_unlistable(root, error)) from None
-            scan.warnings.append(_unlistable(label(directory, root), error))
-            # Its files fail one by one, so that they are not taken for removed.
-            if not isinstance(error, FileNotFoundError):
-                yield from (path for path in previous.readings if path.is_relative_to(directory))
-            continue
-        # The other files of a skill are its reference material.
-        in_skill |= directory != root and any(each.name.lower() == SKILL_FILE for each in entries)
-        for entry in entries:
-            path = directory / entry.name
-            if entry.is_dir(follow_symlinks=False):
-                pending.append((path, in_skill))
-            elif PROMPT_SUFFIX.search(entry.name):
-                if not in_skill or entry.name.lower() == SKILL_FILE:
-                    yield path
-            elif entry.is_symlink() and os.path.isdir(path):  # noqa: PTH112 - it never raises
-                scan.warnings.append(f"{label(path, root)}: links to folders are not followed.")
-
-
-def _unlistable(folder: object, error: OSError) -> str:
-    if isinstance(error, FileNotFoundError):
-        return f"The prompt folder {folder} does not exist."
-    return f"The prompt folder {folder} cannot be read ({error.strerror})."
-
-
-def _read(path: Path, root: Path, known: ScannedFile | None) -> ScannedFile:
-    if known and known.settled and known.files.unchanged():
+def _read(candidate: Candidate, root: Path, known: ScannedFile | None) -> ScannedFile:
+    if known and known.settled and known.candidate == candidate and known.files.unchanged():
         return known
     started = time.time_ns()
-    files = FileAccess(root, path)
+    files = FileAccess(root, candidate.file, candidate.linked)
     prompt, problem = known.prompt if known else None, None
     try:
-        prompt = read_prompt(files)
+        prompt = read_prompt(candidate, files)
     except DocumentError as error:
-        problem = error.naming(label(path, root))
+        problem = error.naming(candidate.path)
     stamps = filter(None, files.stamps.values())
     settled = all(abs(started - changed) > _CLOCK_TICK_NS for changed, _, _ in stamps)
-    return ScannedFile(files, prompt, problem, settled)
+    return ScannedFile(candidate, files, prompt, problem, settled)
 
 
-def _claim(reading: ScannedFile, previous: Scan) -> tuple[bool, bool]:
-    """Orders files that want one name: the file called so, then the one that had it."""
-    path = reading.files.prompt
-    wanted = reading.prompt.name if reading.prompt else None
-    return wanted != name_from_path(path, reading.files.folder), wanted != previous.names.get(path)
-
-
-def _add(scan: Scan, reading: ScannedFile, previous: Scan) -> None:
-    path, root, prompt = reading.files.prompt, reading.files.folder, reading.prompt
-    own_name = name_from_path(path, root)
-    if reading.problem or not prompt:
-        name = previous.names.get(path, own_name)
-        scan.problems.append((name, reading.problem or ""))
-        if prompt and name not in scan.prompts:
-            scan.names[path], scan.prompts[name] = name, prompt
-        return
-    if prompt.name in scan.prompts:
-        clash = f"{label(path, root)}: another file has the name `{prompt.name}`"
-        if own_name in scan.prompts:
-            scan.problems.append((None, f"{clash}; rename one of them."))
-            return
-        scan.warnings.append(f"{clash}, so this one is called `{own_name}`.")
-        prompt = replace(prompt, name=own_name)
-    scan.names[path], scan.prompts[prompt.name] = prompt.name, prompt
-    scan.descriptors.append(prompt.descriptor)
-    scan.warnings += prompt.warnings
+def _summary(walk: Walk, prompts: list[FilePrompt]) -> LibrarySummary:
+    counts = Counter((each.candidate.dialect.label, each.candidate.kind) for each in prompts)
+    found = (DialectCount(dialect=d, kind=kind, count=n) for (d, kind), n in counts.most_common())
+    return LibrarySummary(
+        layout=walk.layout, found=tuple(found), passed_over=tuple(walk.passed_over)
+    )

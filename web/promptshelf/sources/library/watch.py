@@ -1,28 +1,64 @@
-"""Notices saves in a folder, even if the folder itself is removed or replaced."""
+"""Notices saves in a library, even if its folder is removed or replaced."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
 from watchfiles import Change, awatch
 
+from promptshelf.sources.library.candidate import SUFFIXES
+from promptshelf.sources.library.file_access import real_path
+from promptshelf.sources.library.scan import Scan
+from promptshelf.sources.library.walk import is_hidden
+
 _GROUPING_MS = 200
 _FOLDER_CHECK_MS = 250
+_MANIFESTS = ("plugin.json", "marketplace.json", "gemini-extension.json")
 
 
-async def watch_folder(
-    folder: Path, matters: Callable[[Path, Path], bool], on_change: Callable[[], None]
+@dataclass(frozen=True)
+class Inputs:
+    """What the last scan read. A log or a database in the folder must not set off refreshes."""
+
+    paths: frozenset[Path] = frozenset()
+    skill_folders: frozenset[Path] = frozenset()
+    links: frozenset[Path] = frozenset()  # their targets, outside the library
+
+    @classmethod
+    def of(cls, scan: Scan) -> "Inputs":
+        files = {path for each in scan.files.values() for path in each.files.stamps}
+        folders = {path.parent for path in files}
+        skills = (each.candidate for each in scan.files.values() if each.candidate.kind == "skill")
+        return cls(
+            frozenset(files.union(folders, *(each.parents for each in folders))),
+            frozenset(each.file.parent for each in skills),
+            frozenset(link if link.is_dir() else link.parent for link in scan.links),
+        )
+
+    def are_affected_by(self, root: Path, path: Path) -> bool:
+        # Kubernetes updates a mounted folder by swapping its `..data` link.
+        if path in self.paths or path == root or path.name in ("..data", *_MANIFESTS):
+            return True
+        base = next((each for each in (root, *self.links) if path.is_relative_to(each)), None)
+        if base is None or any(map(is_hidden, path.relative_to(base).parts)):
+            return False
+        in_a_skill = base != root or not self.skill_folders.isdisjoint(path.parents)
+        return in_a_skill or path.name.lower().endswith(SUFFIXES) or path.is_dir()
+
+
+async def watch_library(
+    folder: Path, inputs: Callable[[], Inputs], on_change: Callable[[], None]
 ) -> None:
-    """Runs until cancelled. `matters` is given the resolved folder and the changed path."""
+    """Runs until cancelled."""
     while True:
         identity = _identity(folder)
         if identity is None:
             await anyio.sleep(_FOLDER_CHECK_MS / 1000)
         else:
             with suppress(FileNotFoundError):
-                await _watch_while_it_lasts(folder, identity, matters, on_change)
+                await _watch_while_it_lasts(folder, identity, inputs, on_change)
         if identity or _identity(folder):
             on_change()
 
@@ -30,19 +66,21 @@ async def watch_folder(
 async def _watch_while_it_lasts(
     folder: Path,
     identity: tuple[Path, int],
-    matters: Callable[[Path, Path], bool],
+    inputs: Callable[[], Inputs],
     on_change: Callable[[], None],
 ) -> None:
-    root = identity[0]
+    root, links = identity[0], inputs().links
     async for changes in awatch(
         root,
-        watch_filter=lambda _, path: Path(path) == root or matters(root, Path(path)),
+        *filter(Path.exists, links),
+        watch_filter=lambda _, path: inputs().are_affected_by(root, Path(path)),
         debounce=_GROUPING_MS,
         rust_timeout=_FOLDER_CHECK_MS,
         yield_on_timeout=True,
         ignore_permission_denied=True,
     ):
-        if (Change.deleted, str(root)) in changes or _identity(folder) != identity:
+        is_replaced = (Change.deleted, str(root)) in changes or _identity(folder) != identity
+        if is_replaced or inputs().links != links:
             return
         if changes:
             on_change()
@@ -50,6 +88,6 @@ async def _watch_while_it_lasts(
 
 def _identity(folder: Path) -> tuple[Path, int] | None:
     try:
-        return Path(os.path.realpath(folder)), folder.stat().st_ino
+        return real_path(folder), folder.stat().st_ino
     except OSError:
         return None

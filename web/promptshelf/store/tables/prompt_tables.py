@@ -1,12 +1,14 @@
 """Prompts and their versions."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Column, Index, and_
 from sqlmodel import Field, SQLModel, col
 
 from promptshelf.descriptor import Descriptor
-from promptshelf.store.columns import AnyText, DescriptorJson
+from promptshelf.origin import Origin
+from promptshelf.store.columns import AnyText, DescriptorJson, ModelJson
 from promptshelf.store.enums import CaptureState
 
 
@@ -19,7 +21,9 @@ class PromptRow(SQLModel, table=True):
     name: str = Field(sa_type=AnyText)
     gateway_name: str = Field(unique=True, sa_type=AnyText)
     descriptor: Descriptor = Field(sa_type=DescriptorJson)
-    digest: str = Field(sa_type=AnyText)
+    origin: Origin | None = Field(default=None, sa_column=Column(ModelJson(Origin)))
+    problem: str | None = Field(default=None, sa_type=AnyText)  # why its file does not load now
+    digest: str = Field(sa_type=AnyText)  # of its descriptor and origin
     icon_id: str | None = Field(default=None, sa_type=AnyText)
     dark_icon_id: str | None = Field(default=None, sa_type=AnyText)
     added_tags: list[str] = Field(
@@ -54,6 +58,9 @@ class VersionRow(SQLModel, table=True):
     text: str | None = Field(default=None, sa_type=AnyText)
     server_version: str = Field(default="", sa_type=AnyText)
     note: str = Field(default="", sa_type=AnyText)
+    # A file's compiled text, from which this version renders without the file.
+    template: dict[str, Any] | None = Field(default=None, sa_column=Column(JSON(none_as_null=True)))
+    quiet: bool = False  # not news, so the history has it and Changes does not
 
 
 # Joins a prompt to its newest version.

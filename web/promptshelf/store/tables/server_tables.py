@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger
+from sqlalchemy import JSON, BigInteger, Column
 from sqlmodel import Field, SQLModel
 
-from promptshelf.store.columns import AnyText, now
+from promptshelf.origin import LibrarySummary
+from promptshelf.store.columns import AnyText, ModelJson, now
 from promptshelf.store.enums import Status
 
 
@@ -36,6 +37,9 @@ class ServerRow(SQLModel, table=True):
     prompt_count: int = 0
     refreshed_at: datetime | None = None
     recaptured_at: datetime | None = None
+    library: LibrarySummary | None = Field(
+        default=None, sa_column=Column(ModelJson(LibrarySummary))
+    )
 
     # Counters that replicas poll. They rise with any change to this row, with a change to its
     # prompts, and with each request to restart a stdio server.

@@ -1,0 +1,27 @@
+import pytest
+
+from promptshelf.sources.library.location import library_at
+from promptshelf.sources.library.scan import Scan, scan_library
+
+
+@pytest.fixture
+def scan(write, tmp_path):
+    """Saves a file in the folder `shelf`, and scans that folder or one inside it."""
+
+    def scan(content=None, name="p.md", at="", format=None):
+        if content is not None:
+            write(f"shelf/{name}", content)
+        return scan_library(library_at(tmp_path / "shelf" / at, format), Scan())
+
+    return scan
+
+
+@pytest.fixture
+def load(scan):
+    def load(content, name="p.md", **options):
+        result = scan(content, name, **options)
+        assert result.broken == []
+        [prompt] = result.prompts.values()
+        return prompt
+
+    return load

@@ -1,0 +1,52 @@
+"""Reads a skill's files from its server, one at a time or as a zip."""
+
+import io
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from anyio.to_thread import run_sync
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.identity import slug
+from promptshelf.errors import Conflict, Gone, NotFound
+from promptshelf.origin import SKILL_FILE, Skill
+from promptshelf.sync.supervisor import Supervisor
+
+
+async def read_file(supervisor: Supervisor, entry: Entry, path: str) -> bytes:
+    skill = _skill_of(entry)
+    if path != SKILL_FILE and not skill.file(path):
+        raise NotFound("The skill has no such file.")
+    return await supervisor.worker(entry.server).connection.read_skill_file(skill, path)
+
+
+async def archive(supervisor: Supervisor, entry: Entry) -> bytes:
+    """One folder, named after the skill, so that it can be unpacked among other skills."""
+    skill = _skill_of(entry)
+    if not skill.files:
+        raise Conflict("This skill's files are not all known, so a zip would lack some.")
+    files = {each.path: await read_file(supervisor, entry, each.path) for each in skill.files}
+    return await run_sync(_zipped, folder_name(entry), files)
+
+
+def folder_name(entry: Entry) -> str:
+    stated = (_skill_of(entry).front_matter or {}).get("name")
+    return slug(stated or entry.name) or "skill"
+
+
+def _skill_of(entry: Entry) -> Skill:
+    if entry.skill is None:
+        raise NotFound("This prompt is not a skill, so it has no files.")
+    if entry.removed:
+        raise Gone(f"The server {entry.server.name} no longer publishes {entry.name}.")
+    return entry.skill
+
+
+def _zipped(folder: str, files: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w") as zipped:
+        for path, data in files.items():
+            member = ZipInfo(f"{folder}/{path}")
+            # MCP carries no file modes, and a script that a skill runs must be executable.
+            member.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
+            zipped.writestr(member, data, ZIP_DEFLATED)
+    return buffer.getvalue()

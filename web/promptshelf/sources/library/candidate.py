@@ -1,0 +1,114 @@
+"""Decides whether a file is a prompt, and in which dialect, from its name and place alone."""
+
+import os
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from promptshelf.origin import Kind
+from promptshelf.sources.library.dialects import DIALECTS, PLAIN, SKILLS
+from promptshelf.sources.library.dialects.dialect import Dialect
+from promptshelf.sources.library.places import Context
+
+# Longest first, so that `.prompt.md` wins over `.md`.
+SUFFIXES = tuple(
+    sorted(
+        {s for d in DIALECTS.values() for s in (*d.suffixes, *d.own_suffixes)},
+        key=len,
+        reverse=True,
+    )
+)
+_NOT_CATEGORIES = {"agents", "commands", "data", "patterns", "plugins", "prompts", "skills", "src"}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A file that is to be read as a prompt."""
+
+    file: Path
+    path: str  # in the library
+    dialect: Dialect
+    kind: Kind
+    own_name: str  # the file's, or the folder's if the prompt is a whole folder
+    name: str  # unless its front matter gives one
+    owner: str  # its plugin or client, which tells it from others of that name
+    tags: tuple[str, ...]
+    is_in_a_place: bool
+    linked: Path | None
+    second_file: Path | None = None
+
+    @property
+    def path_name(self) -> str:
+        """The name that spells out its path."""
+        if self.kind == "skill":
+            return self.own_name
+        return (
+            _stem(self.path, (".prompt.md", ".md", ".markdown", ".toml")).replace("/", "-").strip()
+        )
+
+
+def library_path(path: Path, root: Path) -> str:
+    """Relative, and spelled the same on every system."""
+    return _portable(path.relative_to(root).as_posix())
+
+
+def file_candidate(file: Path, root: Path, context: Context) -> Candidate | None:
+    """None for a file in a client's place that the client would not read."""
+    name = file.name.lower()
+    readers = [
+        (d, kind)
+        for d, kind in context.readers
+        if name.endswith(d.suffixes) and kind != "skill" and not d.main_file
+    ]
+    by_name = [
+        (d, kind)
+        for d in DIALECTS.values()
+        for s, kind in d.own_suffixes.items()
+        if name.endswith(s)
+    ]
+    if context.place and not readers:
+        return None
+    dialect, kind = next(iter([*by_name, *readers]), (PLAIN, "prompt"))
+    return _candidate(
+        file, file.with_name(_stem(file.name, SUFFIXES) or file.name), root, context, dialect, kind
+    )
+
+
+def folder_candidate(file: Path, root: Path, context: Context, dialect: Dialect) -> Candidate:
+    """For a skill or a pattern, given its main file."""
+    if dialect is not SKILLS:
+        return _candidate(file, file.parent, root, context, dialect, "prompt")
+    has_own_rules = (d for d, _ in context.readers if "skill" in d.places.values())
+    return _candidate(file, file.parent, root, context, next(has_own_rules, SKILLS), "skill")
+
+
+def _candidate(
+    file: Path, named_after: Path, root: Path, context: Context, dialect: Dialect, kind: Kind
+) -> Candidate:
+    base = context.place or root
+    below = named_after.relative_to(base).parts[:-1] if named_after.is_relative_to(base) else ()
+    folders, own_name = [_portable(each) for each in below], _portable(named_after.name).strip()
+    is_folder = named_after == file.parent
+    separator = dialect.separator if context.place else "-"
+    keywords = context.plugin.keywords if context.plugin else ()
+    return Candidate(
+        file=file,
+        path=library_path(file, root),
+        dialect=dialect,
+        kind=kind,
+        own_name=own_name,
+        name=own_name if is_folder else separator.join([*folders, own_name]),
+        owner=context.owner,
+        tags=(*keywords, *(each for each in folders if each.lower() not in _NOT_CATEGORIES)),
+        is_in_a_place=context.place is not None,
+        linked=context.linked,
+    )
+
+
+def _stem(name: str, suffixes: tuple[str, ...]) -> str:
+    suffix = next((each for each in suffixes if name.lower().endswith(each)), "")
+    return name[: len(name) - len(suffix)]
+
+
+def _portable(name: str) -> str:
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))

@@ -1,0 +1,135 @@
+"""Reads one prompt file: its front matter, its text in its dialect, and a skill's other files."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+
+from pydantic_core import to_json
+
+from promptshelf.jsontypes import Json
+from promptshelf.origin import Origin
+from promptshelf.sources.documents import DocumentError, decode, parse_toml, spelled_loosely
+from promptshelf.sources.library import summary
+from promptshelf.sources.library.arguments import argument_hint, declared_arguments
+from promptshelf.sources.library.candidate import Candidate
+from promptshelf.sources.library.compiler import compile_template, fill_declared, unused_arguments
+from promptshelf.sources.library.dialects import PLAIN
+from promptshelf.sources.library.dialects.dialect import Body, Reading
+from promptshelf.sources.library.file_access import FileAccess
+from promptshelf.sources.library.file_prompt import FilePrompt
+from promptshelf.sources.library.front_matter import Fields, split_front_matter
+from promptshelf.sources.library.icon_field import icons_for
+from promptshelf.sources.library.message_markers import split_messages
+from promptshelf.sources.library.skill_folder import read_skill
+from promptshelf.sources.library.template import Template
+
+MAX_TOML_KEYS = 10_000
+
+
+class NotAPrompt(Exception):
+    """A TOML file that turns out to hold some tool's settings."""
+
+
+def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
+    """Raises DocumentError if the file cannot be used."""
+    fields, text, first_line = _split(candidate, files)
+    sections = split_messages(text, first_line, files)
+    if not sections:
+        raise DocumentError("the prompt has no text", first_line)
+    reading, findings = _read_body(candidate, fields, text, first_line)
+    template = compile_template(text, sections, reading)
+    icons, icon_findings = _icons(fields, files)
+    skill, skill_findings = (
+        read_skill(files, candidate.path) if candidate.kind == "skill" else (None, [])
+    )
+    findings += [*icon_findings, *map(DocumentError, skill_findings)]
+    name, title = _name_and_title(candidate, fields, text)
+    return FilePrompt(
+        candidate=candidate,
+        stated_name=fields.text("name"),
+        name=name,
+        title=title,
+        description=fields.text("description") or summary.description_of(text),
+        tags=tuple(dict.fromkeys([*fields.texts("tags"), *candidate.tags])),
+        icons=icons,
+        template=template,
+        origin=Origin(
+            kind=candidate.kind,
+            path=candidate.path,
+            dialect=candidate.dialect.key,
+            content_digest=_digest(template),
+            derived=tuple(key for key in ("title", "description") if not fields.text(key)),
+            client_notes=tuple(reading.client_notes.values()),
+            skill=skill,
+        ),
+        warnings=tuple(finding.naming(candidate.path) for finding in findings),
+    )
+
+
+def _split(candidate: Candidate, files: FileAccess) -> tuple[Fields, str, int]:
+    """The fields, the body, and the number of the body's first line."""
+    text = decode(files.read(candidate.file))
+    if candidate.file.suffix.lower() == ".toml":
+        return _split_toml(text, candidate)
+    if candidate.second_file and (more := decode(files.read(candidate.second_file)).strip()):
+        text = f"{text.rstrip()}\n\n{more}"
+    return split_front_matter(text)
+
+
+def _split_toml(text: str, candidate: Candidate) -> tuple[Fields, str, int]:
+    fields = Fields(spelled_loosely(parse_toml(text, MAX_TOML_KEYS)), text)
+    body = fields.values.get("prompt")
+    if not isinstance(body, str):
+        is_meant = not fields.values or fields.values.keys() & {"prompt", "description"}
+        if not is_meant and not candidate.is_in_a_place:
+            raise NotAPrompt
+        raise DocumentError("the file needs a `prompt` that is text", fields.line("prompt"))
+    # TOML drops the line break that follows opening triple quotes.
+    starts_below = re.search(r"""^prompt\s*=\s*(?:"{3}|'{3})\n""", text, re.M)
+    return fields, body, fields.line("prompt") + bool(starts_below)
+
+
+def _read_body(
+    candidate: Candidate, fields: Fields, text: str, first_line: int
+) -> tuple[Reading, list[DocumentError]]:
+    declared = declared_arguments(fields)
+    body = Body(text, candidate.kind, declared or {}, argument_hint(fields))
+    reading = Reading() if declared == {} else candidate.dialect.read(body)
+    fill_declared(body, reading)
+    return reading, list(_findings(body, reading, fields, first_line))
+
+
+def _findings(
+    body: Body, reading: Reading, fields: Fields, first_line: int
+) -> Iterator[DocumentError]:
+    if fields.stray_line:
+        yield DocumentError("this line is no `field: value`, so it is ignored", fields.stray_line)
+    for finding, offset in reading.findings.items():
+        yield DocumentError(finding, first_line + body.text.count("\n", 0, offset))
+    for name in unused_arguments(body.declared, reading):
+        yield DocumentError(
+            f"the argument `{name}` is declared but unused", fields.line("arguments")
+        )
+
+
+def _name_and_title(candidate: Candidate, fields: Fields, text: str) -> tuple[str, str]:
+    name, title = fields.text("name"), fields.text("title")
+    if name and " " in name and candidate.dialect is not PLAIN:
+        return candidate.name, title or name  # clients show such a name, and call the file's
+    # A stated name is often the file's own behind its plugin's, which a title does not need.
+    plainest = name if name and not name.endswith(candidate.own_name) else candidate.own_name
+    return name or candidate.name, title or summary.title_of(text, plainest)
+
+
+def _icons(fields: Fields, files: FileAccess) -> tuple[list[Json] | None, list[DocumentError]]:
+    try:
+        icons = icons_for(icon, files) if (icon := fields.text("icon")) else []
+    except DocumentError as error:
+        return None, [DocumentError(f"the icon is left out: {error.reason}", fields.line("icon"))]
+    return [each.model_dump(by_alias=True, exclude_none=True) for each in icons] or None, []
+
+
+def _digest(template: Template) -> str:
+    """Of what reaches the output, and of the choices, which no descriptor holds."""
+    values = [(each.name, each.default, each.choices) for each in template.arguments]
+    return hashlib.sha256(to_json([values, template.messages])).hexdigest()[:20]

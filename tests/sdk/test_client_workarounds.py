@@ -18,6 +18,7 @@ from promptshelf.sdk.lenient_handshake import LenientHandshake
 from promptshelf.sdk.private_names import PerRequestError, is_mcp_request, is_sse_transport
 from promptshelf.sdk.raw_results import keep_raw_results, send_raw
 from promptshelf.sdk.stand_in_errors import UNREADABLE, stand_in
+from promptshelf.upstream.diagnosis import is_wrong_protocol
 from support.scripted import prompt
 
 
@@ -159,3 +160,16 @@ async def test_large_replies_pass_through_as_one_string(scripted):
 
     async with connect(server, middleware=[keep_raw_results]) as client:
         assert await send_raw(client.session, "prompts/list", {}) == {"prompts": [{"name": "a"}]}
+
+
+async def test_lenient_handshake_retries_for_a_server_that_rejects_elicitation_modes(scripted):
+    async def like_old_java(message, call_next):
+        if message.method == "initialize" and message.params["capabilities"]["elicitation"]:
+            raise MCPError(-32603, 'Unrecognized field "form"')
+        return await call_next(message)
+
+    server = scripted()
+    async with connect(server, middleware=[LenientHandshake(1, is_wrong_protocol), like_old_java]):
+        [call] = server.calls("initialize")
+
+    assert call["params"]["capabilities"] == {"elicitation": {}}

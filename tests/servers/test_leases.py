@@ -21,7 +21,7 @@ def test_each_lease_has_one_holder_and_a_former_holder_cannot_write(database):
         def start(holder):
             for _ in range(3):
                 leases.release_leases(db, holder)
-                registration.register(db, SPECS, "used")
+                registration.register(db, SPECS, "used", "replica")
                 leased = leases.renew_leases(db, IDS, holder)
                 status.mark_connecting(db, leased)
             return leased
@@ -38,7 +38,7 @@ def test_each_lease_has_one_holder_and_a_former_holder_cannot_write(database):
 
 def test_a_replica_that_falls_silent_while_writing_is_taken_over(postgres, monkeypatch):
     with closing(open_database(postgres.new_database())) as db:
-        registration.register(db, SPECS, "used")
+        registration.register(db, SPECS, "used", "replica")
         with pytest.raises(Unavailable), db.write() as silent:
             with monkeypatch.context() as patch:
                 patch.setattr(revisions, "LEASE", timedelta(seconds=0.5))

@@ -56,6 +56,8 @@ def test_a_secret_is_masked_and_redacted_wherever_it_is_kept(fields):
         ("https://x.test/123e4567-e89b-12d3-a456-426614174000", "https://x.test/***"),
         (f"https://x.test/mcp?{SECRET}", "https://x.test/mcp?***"),
         ("https://x.test:8443/@team/review-prompts/v1/mcp",) * 2,
+        ("https://x.test/prompt-catalog-v2/mcp?team=eng",) * 2,
+        (f"https://x.test/mcp?team={RANDOM}", "https://x.test/mcp?team=***"),
         ("https://prompts-eu1.internal.test/mcp",) * 2,
     ],
 )
@@ -91,3 +93,11 @@ def test_a_short_password_is_still_redacted():
 def test_a_secret_is_redacted_however_it_is_escaped(secret):
     for form in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1]):
         assert redact(f"<{form}>", spec(env={"KEY": secret})) == "<***>"
+
+
+def test_a_programs_path_is_no_secret_but_an_inherited_key_is(server, monkeypatch):
+    monkeypatch.setenv("TOOLS", "/opt/tools")
+    text = "The program /opt/tools/server was not found."
+
+    assert redact(text, server(command="${TOOLS}/server", env={"LIB": "/opt/tools"})) == text
+    assert redact(SECRET, spec(inherited={"GITHUB_TOKEN": SECRET})) == "***"

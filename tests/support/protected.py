@@ -25,7 +25,9 @@ class ProtectedServer:
         self.origin = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self.url = f"{self.origin}/mcp"
         self.issuer = self.origin
-        self.takes_registrations = True
+        self.takes_registrations = self.sends_challenge = True
+        self.metadata = {}  # overrides
+        self.is_token_endpoint_down = False
         self.access_tokens, self.refresh_tokens = set(), set()
         self.grants = []  # the form of each token request that succeeded
         self.paths = []
@@ -73,11 +75,18 @@ class ProtectedServer:
                 return self._authorize(request.query_params)
             case "/token":
                 return self._token(dict(await request.form()))
+            case "/revoke":
+                token = (await request.form())["token"]
+                self.access_tokens.discard(token)
+                self.refresh_tokens.discard(token)
+                return JSONResponse({})
         return JSONResponse({}, 404)
 
     def _challenge(self, request):
         if request.headers.get("authorization", "").removeprefix("Bearer ") in self.access_tokens:
             return None
+        if not self.sends_challenge:
+            return JSONResponse({}, 401)
         metadata = f"{self.origin}/.well-known/oauth-protected-resource/mcp"
         return JSONResponse({}, 401, {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"'})
 
@@ -90,7 +99,8 @@ class ProtectedServer:
             "registration_endpoint": registration,
             "code_challenge_methods_supported": ["S256"],
             "token_endpoint_auth_methods_supported": ["none", "client_secret_post"],
-        }
+            "revocation_endpoint": f"{self.origin}/revoke",
+        } | self.metadata
 
     def _register(self, client):
         client_id = secrets.token_hex(8)
@@ -109,6 +119,8 @@ class ProtectedServer:
         )
 
     def _token(self, form):
+        if self.is_token_endpoint_down:
+            return JSONResponse({}, 503)
         is_known = form.get("client_id") == CLIENT["client_id"]
         has_wrong_secret = is_known and form.get("client_secret") != CLIENT["client_secret"]
         if has_wrong_secret or "client_id" not in form:

@@ -1,9 +1,11 @@
+import asyncio
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream import pagination
 from promptshelf.upstream.descriptor_checks import Rejected, checked_descriptor
 from promptshelf.upstream.errors import UpstreamError
@@ -214,3 +216,34 @@ async def test_a_listing_has_a_budget_of_bytes_that_counts_its_cursors(scripted,
     monkeypatch.setattr(pagination, "MAX_BYTES", size - 1)
     with pytest.raises(UpstreamError, match="limit of 512 MB"):
         await pagination.ListingBuilder(spec).read(fetch)
+
+
+@pytest.mark.parametrize("value", ["[" * 300 + "]" * 300, "9" * 5000, "[" * 80 + "]" * 80], ids=len)
+@pytest.mark.parametrize("way", ["stdio-legacy", "http-legacy"])
+async def test_a_descriptor_that_no_parser_takes_costs_only_itself(scripted, connect, way, value):
+    prompts = f'[{{"name": "bad", "_meta": {{"a": {value}}}}}, {{"name": "good", "title": "[[1"}}]'
+    raw = f'{{"jsonrpc": "2.0", "id": $ID, "result": {{"prompts": {prompts}}}}}\n'
+
+    listed = await connect(
+        scripted(way, faults={"prompts/list": {"raw": raw}}).spec()
+    ).list_prompts()
+
+    assert [(each.name, each.title) for each in listed.prompts] == [("good", "[[1")]
+    assert listed.rejected_names == {"bad"}
+
+
+def test_the_limit_on_arguments():
+    assert checked_descriptor(prompt("p", *map(str, range(1000))), print).arguments
+    with pytest.raises(Rejected, match="1,000 arguments"):
+        checked_descriptor(prompt("p", *map(str, range(1001))), print)
+
+
+async def test_a_slow_endless_listing_fails():
+    pages = iter(range(10**9))
+
+    async def fetch(_params):
+        await asyncio.sleep(0.01)
+        return {"prompts": [], "nextCursor": str(next(pages))}
+
+    with pytest.raises(UpstreamError, match="did not end"):
+        await pagination.ListingBuilder(ServerSpec("a", "http"), timeout=0.01).read(fetch)

@@ -49,6 +49,7 @@ class Origin(_Value):
     dialect: str = ""
     content_digest: str = ""  # changes with the text, and not with the file's name
     derived: tuple[str, ...] = ()  # the descriptor's fields that we made up from the text
+    choices: dict[str, tuple[str, ...]] = {}  # by argument; MCP has no field for them
     client_notes: tuple[ClientNote, ...] = ()
     skill: Skill | None = None
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from promptshelf.sources.config.file_shapes import ServerEntry
-from promptshelf.sources.config.reader import read_config, summarise
+from promptshelf.sources.config.reader import read_config, read_configs, summarise
 from promptshelf.sources.config.server_entry import server_spec
 from promptshelf.sources.config.variables import Variables
 from promptshelf.sources.spec import NOBODY, OAuthClient
@@ -180,3 +180,44 @@ json_values = st.recursive(
 def test_any_entry_can_either_run_or_has_a_problem(body):
     summary = summarise(server_spec(ServerEntry("a", body, Path("/app")), "mcp.json"))
     assert summary["problem"] or summary["command"] or summary["url"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "groups"),
+    [
+        ({"groups": ["finance"]}, ("finance",)),
+        (
+            {"promptshelf": {"groups": ["finance, legal", "CN=HR,OU=Staff"]}},
+            ("finance", "legal", "CN=HR,OU=Staff"),
+        ),
+        ({"promtshelf": {"groups": ["finance"]}}, NOBODY),
+        ({"shelf": {"Groups": ["finance"]}}, NOBODY),
+        ({"x-promptshelf": {}}, NOBODY),
+        ({"group": "finance"}, NOBODY),
+        ({"env": {"GROUPS": "a"}}, ()),
+    ],
+)
+def test_whatever_may_be_a_restriction_restricts(server, fields, groups):
+    assert server(command="run", **fields).groups == groups
+
+
+def test_a_later_entry_without_groups_keeps_the_earlier_ones(write):
+    entries = {"command": "a", "promptshelf": {"groups": ["finance"]}}, {"command": "b"}
+    files = [write(f"{n}.json", {"mcpServers": {"hr": each}}) for n, each in enumerate(entries)]
+
+    [spec] = read_configs(files)
+
+    assert (spec.command, spec.groups) == ("b", ("finance",))
+
+
+def test_what_clients_allow_to_be_missing_is_no_problem(write):
+    entry = {"url": "http://127.0.0.1/${input:path}", "env_http_headers": {"X-Key": "UNSET"}}
+    config = {
+        "servers": {"a": entry},
+        "inputs": [{"id": "path", "default": "mcp"}],
+        "mcp": {"allowed": []},
+    }
+
+    [spec] = read_configs([write("mcp.json", config)])
+
+    assert (spec.url, spec.headers, spec.is_runnable) == ("http://127.0.0.1/mcp", {}, True)

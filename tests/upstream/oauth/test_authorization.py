@@ -1,5 +1,10 @@
+import html
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+
+import httpx2
+import pytest
 
 from promptshelf.servers.oauth_store import OAuthRecords
 from promptshelf.store.migrate import open_database
@@ -112,3 +117,68 @@ def test_of_simultaneous_swaps_one_wins(database):
             assert records.get("key") == values[won.index(True)]
         assert records.swap("short", None, "value", 0)
         assert records.get("short") is None
+
+
+@pytest.mark.parametrize("ending", ["disconnect", "remove", "move", "unconfigure"])
+def test_tokens_are_revoked_and_deleted_when_their_server_goes(start_app, protected, ending):
+    app = start_app({"hr": {"url": protected.url}} if ending == "unconfigure" else {})
+    if ending != "unconfigure":
+        add(app, "hr", protected.url)
+    id = app.server_when("hr", "needs_auth")["id"]
+    assert "Disconnect" not in app.http.get(f"/servers/{id}").text
+    app.http.get(consent(app, "hr"))
+    assert protected.refresh_tokens and "Disconnect" in app.http.get(f"/servers/{id}").text
+
+    if ending == "move":
+        edit(app, "hr", url=f"{protected.origin}/elsewhere")
+    elif ending == "unconfigure":
+        app.stop()
+        app = start_app({})
+    else:
+        app.http.post(f"/servers/{id}/{ending}")
+
+    assert not protected.refresh_tokens
+    assert not rows(app.core.settings.database)["oauth_record"]
+
+
+def test_an_issuer_like_entra_needs_a_setting_and_no_challenge(start_app, protected):
+    protected.sends_challenge = False
+    protected.metadata = {"code_challenge_methods_supported": None}
+    app = start_app({})
+    add(app, "hr", protected.url, oauth=CLIENT)
+    id = app.server_when("hr", "needs_auth")["id"]
+    assert "assume_pkce" in app.http.post(f"/servers/{id}/connect", follow_redirects=True).text
+
+    edit(app, "hr", oauth=CLIENT | {"assume_pkce": True})
+    app.http.get(consent(app, "hr"))
+
+    assert payroll(app).status_code == 200
+
+
+def test_refresh_retries_a_token_endpoint_at_once(start_app, protected):
+    protected.is_token_endpoint_down = True
+    app = start_app({"hr": {"url": protected.url, "promptshelf": {"oauth": MACHINE}}})
+    assert app.servers()["hr"]["status"] == "error"
+
+    protected.is_token_endpoint_down = False
+
+    assert app.refresh("hr").status_code == 200
+
+
+def test_a_public_catalog_is_its_own_client_metadata_document(start_shared, protected):
+    protected.metadata = {
+        "client_id_metadata_document_supported": True,
+        "authorization_response_iss_parameter_supported": True,
+    }
+    app = start_shared({"hr": {"url": protected.url}}, public_url="https://shelf.test")
+    id = app.admin.servers()["hr"]["id"]
+
+    page = html.unescape(app.admin.http.post(f"/servers/{id}/connect").text)
+    asked = httpx2.URL(re.search(r'href="([^"]+/authorize[^"]+)', page)[1]).params
+    document = app.http.get(httpx2.URL(asked["client_id"]).path).json()
+
+    assert (document["client_id"], document["redirect_uris"]) == (
+        asked["client_id"],
+        [asked["redirect_uri"]],
+    )
+    assert "/register" not in protected.paths

@@ -29,7 +29,8 @@ async def test_an_error_status_is_named_and_passes(scripted, connect, way, stage
         server.set(faults={stage: {"status": status}})
         with pytest.raises(UpstreamError, match=f"HTTP {status}") as failure:
             await connection.list_prompts()
-        assert not isinstance(failure.value, NeedsAuth | Refused)
+        assert isinstance(failure.value, NeedsAuth) == (status == 401)
+        assert not isinstance(failure.value, Refused)
 
     server.set(faults={})
     assert await connection.names() == ["a", "b"]

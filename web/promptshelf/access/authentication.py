@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SIGN_IN_COOKIE = "promptshelf_sign_in"
 SIGN_INS_PER_MINUTE = 120
 FEED_PATH = "/changes.atom"
-PATHS_FOR_PROGRAMS = ("/api/", "/mcp", "/healthz", "/metrics", "/openapi.json")
+PATHS_FOR_PROGRAMS = ("/api/", "/mcp", "/healthz", "/readyz", "/metrics", "/openapi.json")
 
 
 class Authenticator:

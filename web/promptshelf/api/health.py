@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import anyio
+from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request
 
 from promptshelf.errors import Unavailable
@@ -10,14 +12,24 @@ from promptshelf.serving.core import core_of
 
 router = APIRouter(include_in_schema=False)
 
+_HEALTH_SECONDS = 3
+
 
 @router.get("/healthz")
-def health(request: Request) -> dict[str, str]:
+async def health(request: Request) -> dict[str, str]:
     try:
-        core_of(request).db.ping()
-    except Unavailable as error:  # anyone may ask, and the cause can name a host and a user
+        with anyio.fail_after(_HEALTH_SECONDS):
+            await run_sync(core_of(request).db.ping, abandon_on_cancel=True)
+    except (Unavailable, TimeoutError) as error:  # anyone may ask, so the cause is not given
         raise Unavailable("The database cannot be used; see the log.") from error
     return {"status": "ok"}
+
+
+@router.get("/readyz")
+async def readiness(request: Request) -> dict[str, str]:
+    if not core_of(request).jobs.has_built_the_index:
+        raise Unavailable("The search index is still being built.")
+    return await health(request)
 
 
 @router.get("/openapi.json")

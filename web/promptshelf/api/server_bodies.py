@@ -11,14 +11,16 @@ from promptshelf.sources.spec import OAuthClient
 
 
 class OAuth(BaseModel):
-    """A client that is registered in advance. Without one, Promptshelf registers itself."""
+    """Without a `client_id`, Promptshelf registers itself."""
 
     model_config = ConfigDict(extra="forbid")
 
-    client_id: str
+    client_id: str = ""
     client_secret: str | None = None
     scope: str | None = None
     grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+    assume_pkce: bool = False
+    registration: Literal["auto", "dynamic"] = "auto"
 
 
 class ServerEdit(BaseModel):

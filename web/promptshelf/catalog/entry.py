@@ -9,6 +9,7 @@ from promptshelf.catalog.server import Server
 from promptshelf.catalog.subject_icons import icon_by_subject
 from promptshelf.descriptor import Argument, Descriptor
 from promptshelf.origin import Kind, Origin, Skill
+from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow
 
 
@@ -34,6 +35,11 @@ class Entry:
     capture_arguments: dict[str, str] | None
     capture_state: str
     capture_error: str | None
+    captured_at: datetime | None
+
+    def __post_init__(self) -> None:
+        # A server that leaves the configuration takes its prompts along, without a version each.
+        object.__setattr__(self, "removed", self.removed or not self.server.configured)
 
     @property
     def name(self) -> str:
@@ -67,6 +73,14 @@ class Entry:
     @property
     def skill(self) -> Skill | None:
         return self.origin.skill if self.origin else None
+
+    @property
+    def text_checked_at(self) -> datetime | None:
+        """When its text was last seen to be as stored."""
+        if self.capture_state != CaptureState.CAPTURED or self.capture_off or self.problem:
+            return self.captured_at
+        by_server = self.server.refreshed_at if self.path else self.server.texts_checked_at
+        return max(filter(None, (self.captured_at, by_server)), default=None)
 
     @property
     def published_tags(self) -> list[str]:

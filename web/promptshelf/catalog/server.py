@@ -35,6 +35,7 @@ class Server:
     setup: ServerSetup
     groups: list[str]
     capture_mode: str
+    capture_all: bool
     status: Status
     error: str | None
     failing_since: datetime | None
@@ -48,6 +49,7 @@ class Server:
     prompt_count: int
     refreshed_at: datetime | None
     recaptured_at: datetime | None
+    texts_checked_at: datetime | None
     library: LibrarySummary | None
     revision: int
     restarts: int
@@ -56,6 +58,8 @@ class Server:
     def of(cls, row: ServerRow) -> "Server":
         values = {each.name: getattr(row, each.name) for each in fields(cls)}
         values.update(setup=ServerSetup(**row.setup), status=Status(row.status))
+        if row.capture_all and row.capture_mode == "used":
+            values["capture_mode"] = "all"
         return cls(**values)
 
     @property

@@ -30,7 +30,7 @@ def main() -> None:
     try:
         app()
     except (Refusal, ConfigError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print("Error:", error, *getattr(error, "__notes__", ()), file=sys.stderr)
         sys.exit(2)
 
 

@@ -1,10 +1,14 @@
 """Runs the app under uvicorn."""
 
 import logging
+import os
 import shlex
+import signal
 import socket
 import sys
+import threading
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 
@@ -12,12 +16,27 @@ from promptshelf.app import create_app
 from promptshelf.cli.process_tuning import after_loading, keep_returning_freed_memory
 from promptshelf.errors import Unavailable
 from promptshelf.sdk.logs import silence_sdk_logs
+from promptshelf.serving.proxies import behind_proxies
+from promptshelf.serving.shutdown import AnswerWhenStopping
 from promptshelf.settings import Settings
+from promptshelf.store.single_process import sole_server_of
+
+_LONGEST_STOP_SECONDS = 8
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """A thread that waits on a frozen database cannot be cancelled, so stopping has a limit."""
+        if not self.should_exit:
+            deadline = threading.Timer(_LONGEST_STOP_SECONDS, os._exit, [1])
+            deadline.daemon = True
+            deadline.start()
+        super().handle_exit(sig, frame)
 
 
 def serve(settings: Settings) -> None:
     # First, so that a second copy started by mistake leaves the first one's database alone.
-    with _listen(settings.host, settings.port) as listener:
+    with _listen(settings.host, settings.port) as listener, sole_server_of(settings.database_url()):
         app = create_app(settings)
         after_loading()
         keep_returning_freed_memory()
@@ -29,18 +48,26 @@ def serve(settings: Settings) -> None:
             _explain_signing_in(settings)
         _mention_config_files(app.state.core.sources.unused_configs)
         config = uvicorn.Config(
-            app,
+            behind_proxies(AnswerWhenStopping(app), os.environ.get("FORWARDED_ALLOW_IPS")),
+            proxy_headers=False,
             log_config=None,
             access_log=False,  # addresses can hold search words and sign-in codes
             timeout_graceful_shutdown=1,
             timeout_keep_alive=75,  # longer than a proxy keeps an idle connection
         )
-        uvicorn.Server(config).run([listener])
+        _stop_on_hangup()
+        _Server(config).run([listener])
 
 
 def configure_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     silence_sdk_logs()
+
+
+def _stop_on_hangup() -> None:
+    """When its terminal closes, the app stops its stdio servers too. Under nohup it runs on."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _listen(host: str, port: int) -> socket.socket:

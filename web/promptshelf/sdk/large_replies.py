@@ -6,9 +6,9 @@ They take about 25 times a reply's size in memory to parse it. Wrapped, it is pa
 import re
 
 from mcp.shared.exceptions import MCPError
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
-from promptshelf.jsontypes import Json
+from promptshelf.jsontypes import Json, parse
 from promptshelf.sdk.stand_in_errors import EDGE_BYTES, STAND_IN_CODE, UNREADABLE, request_id
 
 _RESULT = re.compile(rb'\s*\{[^{]*"result"\s*:')
@@ -27,7 +27,7 @@ def unwrapped(result: Json) -> Json:
     if not isinstance(text := result.get(_WRAPPED), str):
         return result
     try:
-        reply = from_json(text)
+        reply = parse(text)
     except ValueError:
         reply = None
     match reply:

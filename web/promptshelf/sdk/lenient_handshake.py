@@ -30,7 +30,7 @@ class LenientHandshake:
     def __init__(
         self, probe_seconds: float, is_wrong_protocol: Callable[[Exception], bool]
     ) -> None:
-        """`is_wrong_protocol` says whether a failed probe is worth retrying as `initialize`."""
+        """`is_wrong_protocol` says whether a failed request is worth trying in an older form."""
         self.probe_seconds = probe_seconds
         self.probe_ignored = False
         self.server_info: object = None
@@ -69,8 +69,16 @@ class LenientHandshake:
         return {"supportedVersions": result.get("supportedVersions"), "capabilities": {}} | UNCACHED
 
     async def _initialize(self, message: MCPMessage, call_next: SendNext) -> Json:
-        params = {**message.params, "capabilities": _CAPABILITIES}
-        result = await call_next(replace(message, params=params))
+        def declaring(capabilities: Json) -> MCPMessage:
+            return replace(message, params={**message.params, "capabilities": capabilities})
+
+        try:
+            result = await call_next(declaring(_CAPABILITIES))
+        except (MCPError, PerRequestError) as error:
+            if not self._is_wrong_protocol(error):
+                raise
+            # The Java SDK before 0.17.1 rejects any field inside `elicitation`.
+            result = await call_next(declaring({"elicitation": {}}))
         self.capabilities, self.server_info = result.get("capabilities"), result.get("serverInfo")
         return {
             "protocolVersion": result.get("protocolVersion"),

@@ -51,14 +51,11 @@ class AddedServers:
     def update(self, draft: ServerDraft) -> None:
         with self._db.write() as session:
             row = _row(session, draft.name, lock=True)
-            if not draft.is_authorized_like(self._readable(row)):
-                forget_authorization(session, identity.server_id(draft.name))
             row.groups, row.sealed = list(draft.groups), self._seal(draft)
 
     def remove(self, name: str) -> None:
         with self._db.write() as session:
             session.delete(_row(session, name, lock=True))
-            forget_authorization(session, identity.server_id(name))
 
     def _seal(self, draft: ServerDraft) -> str:
         secrets = {key: asdict(draft)[key] for key in ("url", "headers", "oauth")}

@@ -9,7 +9,7 @@ import httpx2
 
 from promptshelf.errors import Invalid
 from promptshelf.sources.secrets import MASK, masked
-from promptshelf.sources.spec import HEADER_NAME, OAuthClient
+from promptshelf.sources.spec import HEADER_NAME, OAuthClient, split_groups
 from promptshelf.upstream.transport.link_local import AddedSpec, leads_to_link_local
 
 MAX_NAME = 100
@@ -142,17 +142,20 @@ def _headers(headers: Mapping[str, str]) -> dict[str, str]:
 def _groups(groups: tuple[str, ...]) -> tuple[str, ...]:
     if len(groups) > MAX_ITEMS:
         raise Invalid(f"A server takes at most {MAX_ITEMS} groups.")
-    return tuple(dict.fromkeys(_word(group, "A group") for group in groups))
+    names = split_groups(_word(group, "A group") for group in groups)
+    if groups and not names:
+        raise Invalid("A group needs a name.")
+    return names
 
 
 def _client(client: OAuthClient) -> OAuthClient:
     client_id = _ascii(client.client_id, "The client id")
     secret = _ascii(client.client_secret or "", "The client secret")
     scope = _ascii(client.scope or "", "The scope")
-    if not client_id:
+    if not client_id and (secret or client.grant == "client_credentials"):
         raise Invalid("An OAuth client needs a client id.")
     if client.grant == "client_credentials" and not secret:
         raise Invalid("Client credentials need a client secret.")
     if not _SCOPES.fullmatch(scope):
         raise Invalid("A scope cannot hold quotes or backslashes.")
-    return OAuthClient(client_id, secret or None, scope or None, client.grant)
+    return replace(client, client_id=client_id, client_secret=secret or None, scope=scope or None)

@@ -5,11 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from promptshelf.catalog import identity
 from promptshelf.catalog.revisions import update_server
 from promptshelf.catalog.server import ServerSetup
+from promptshelf.servers import declarations, removal
 from promptshelf.servers.row_locks import in_lock_order, writing_servers
 from promptshelf.sources.secrets import masked
 from promptshelf.sources.spec import CaptureMode, ServerSpec
@@ -17,7 +18,19 @@ from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
 from promptshelf.store.tables import ServerRow
+from promptshelf.store.tables.server_tables import DeclarationRow
 from promptshelf.upstream.transport.link_local import AddedSpec
+
+# What a server says of its prompts, when those are no longer its own.
+_BLANK: dict[str, Any] = {
+    "prompt_count": 0,
+    "warnings": [],
+    "rejections": [],
+    "library": None,
+    "icon_id": None,
+    "dark_icon_id": None,
+    "capture_all": False,
+}
 
 
 def capture_mode(spec: ServerSpec, default: CaptureMode) -> CaptureMode:
@@ -32,22 +45,44 @@ def folder_names(db: Database) -> dict[Path, str]:
     return {Path(each.setup["folder"]): each.name for each in servers if each.setup.get("folder")}
 
 
-def register(db: Database, specs: Iterable[ServerSpec], default_capture: CaptureMode) -> None:
-    """Makes these the configured servers. The others are hidden, and keep their history."""
+def register(
+    db: Database, specs: Iterable[ServerSpec], default_capture: CaptureMode, replica: str
+) -> None:
+    """Makes these the configured servers, with those that other live replicas declare."""
     wanted = {identity.server_id(spec.name): spec for spec in specs}
     with writing_servers(db) as session:
         for id in sorted(wanted.keys() - set(session.exec(select(ServerRow.id)))):
             blank = ServerRow(id=id, name=wanted[id].name, configured=False).model_dump()
             session.exec(db.insert(ServerRow).values(blank).on_conflict_do_nothing())
-        for server in session.exec(in_lock_order(select(ServerRow))).all():
-            spec = wanted.get(server.id)
-            values: dict[str, Any] = (
-                _settings(server, spec, default_capture) if spec else {"configured": False}
-            )
-            if not (spec and spec.enabled and not spec.problem):
-                values["lease_holder"] = ""  # so that a refresh which is under way writes no more
-            if any(getattr(server, name) != value for name, value in values.items()):
-                update_server(session, server.id, **values)
+        servers = session.exec(in_lock_order(select(ServerRow))).all()
+        declared = declarations.declare(session, replica, wanted)
+        for server in servers:
+            spec, others = wanted.get(server.id), declared.get(server.id, [])
+            if spec and (spec.is_runnable or not any(each.runnable for each in others)):
+                _configure(session, server, _settings(server, spec, default_capture), others)
+            # An added server is in no replica's files, so the others merely lag behind.
+            elif not spec and (not others or server.setup.get("added")):
+                removal.note_removal(session, server)
+                _update(session, server, {"configured": False, "lease_holder": ""})
+
+
+def _configure(
+    session: Session, server: ServerRow, values: dict[str, Any], others: list[DeclarationRow]
+) -> None:
+    values["groups"] = declarations.strictest_groups(values["groups"], others)
+    if not values["setup"]["runnable"]:
+        values["lease_holder"] = ""  # so that a refresh which is under way writes no more
+    if removal.would_lay_open(server, values["setup"], values["groups"]):
+        removal.note_removal(session, server)
+        session.flush()
+        removal.set_past_aside(session, server)
+        values |= _BLANK
+    _update(session, server, values)
+
+
+def _update(session: Session, server: ServerRow, values: dict[str, Any]) -> None:
+    if any(getattr(server, name) != value for name, value in values.items()):
+        update_server(session, server.id, **values)
 
 
 def _settings(server: ServerRow, spec: ServerSpec, default_capture: CaptureMode) -> dict[str, Any]:
@@ -86,6 +121,6 @@ def _setup(spec: ServerSpec) -> ServerSetup:
         url=safe.url,
         headers=list(safe.headers),
         folder=str(safe.library.folder) if safe.library else None,
-        runnable=safe.enabled and not safe.problem,
+        runnable=safe.is_runnable,
         warnings=list(safe.warnings),
     )

@@ -2,20 +2,25 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from promptshelf.sources.config.reader import ConfigError, read_configs
 from promptshelf.sources.config.usual_places import usual_config_files
+from promptshelf.sources.environment import inherited_variables
 from promptshelf.sources.library.location import STARTER_LIBRARY, NamedFolder, folder_specs
 from promptshelf.sources.spec import ServerSpec
 
 
 class Sources:
-    def __init__(self, configs: Sequence[Path], folders: Sequence[Path]) -> None:
+    def __init__(
+        self, configs: Sequence[Path], folders: Sequence[Path], *, is_local: bool = True
+    ) -> None:
         """Raises ConfigError, since at start-up there is no last good config to keep."""
         self.is_starter = not configs and not folders
         self._configs = configs
+        self._is_local = is_local
         options = dict.fromkeys([STARTER_LIBRARY] if self.is_starter else folders)
         self._folders = [NamedFolder.parse(option) for option in options]
         self._earlier_names: Mapping[Path, str] = {}
@@ -47,7 +52,13 @@ class Sources:
             self.error = str(error)
 
     def _read(self) -> list[ServerSpec]:
-        specs = read_configs(self._configs)
+        inherited = inherited_variables(everything=self._is_local)
+        specs = [
+            replace(spec, inherited=inherited, inherits_all=self._is_local)
+            if spec.command
+            else spec
+            for spec in read_configs(self._configs)
+        ]
         taken = {spec.name for spec in specs}
         given = Counter(each.name for each in self._folders if each.name)
         if clash := next((name for name in given if given[name] > 1 or name in taken), None):

@@ -21,15 +21,24 @@ _SECRET_NAME = re.compile(rf"{_NAME}$", re.I)
 _TRIVIAL = re.compile(r".{0,3}|true|false|null|none|debug|info|warn(?:ing)?|error|utf-8", re.I)
 _SMALL_NUMBER = re.compile(r"\d{1,5}")
 
+# Short words joined by punctuation, such as `prompt-catalog-v2`. A token does not look like that.
+_WORD = r"(?:[A-Z]?[a-z]{1,14}+\d{0,2}+|\d{1,4}+)"
+_WORDS = rf"{_WORD}(?:[-_.,]{_WORD})*+"
+_HARMLESS_PARAMETER = (
+    r"(?:env|environment|features?|format|group|lang|language|locale|mode|namespace|org|profile|"
+    r"project|region|scope|stage|team|tenant|tools|toolsets?|transport|v|version|workspace)"
+)
+
 # In each pattern, the group that matches is the secret.
 _IN_ANY_TEXT = (
     re.compile(r"://([^/\s?#@:]*:(?!\d+[/?#])\S*|[^/\s?#]+)@"),
-    re.compile(r"[?&#][^=&?#\s]*=([^&\s#]+)"),
+    re.compile(rf"[?&#](?!{_HARMLESS_PARAMETER}={_WORDS}(?![^&\s#]))[^=&?#\s]*=([^&\s#]+)"),
     re.compile(r"(?<![\w-])((?:[sprx]k|gh[pousr]|github_pat|glpat|xox[a-z])[-_][\w-]{8,})"),
     re.compile(r"(?<![\w-])(eyJ[\w-]+\.[\w.-]+|AKIA[A-Z0-9]{16})"),
 )
 _IN_URL_PATH = re.compile(
-    r"(?<!/)/((?=[^/?#]*\d)(?=[^/?#]*[A-Za-z])[^/?#]{16,}|[A-Za-z]{24,})(?![^/?#])|\?([^=&#]+)$"
+    rf"(?<!/)/(?!{_WORDS}(?![^/?#]))"
+    r"((?=[^/?#]*\d)(?=[^/?#]*[A-Za-z])[^/?#]{16,}|[A-Za-z]{24,})(?![^/?#])|\?([^=&#]+)$"
 )
 _IN_ARGUMENT = (
     re.compile(r"^(?:--env=)?[A-Z][A-Z0-9_]*=(.+)", re.S),
@@ -69,11 +78,17 @@ def masked(spec: ServerSpec) -> ServerSpec:
             for argument, spans in _argument_spans(spec.args)
         ),
         env=dict.fromkeys(spec.env, MASK),
+        inherited={},
         url=spec.url and _masked_url(spec.url, known),
         headers=dict.fromkeys(spec.headers, MASK),
         oauth=oauth,
         expanded=frozenset(),
     )
+
+
+def is_plain_path(name: str, value: str) -> bool:
+    """Whether a variable, such as HOME, only says where something is."""
+    return not _SECRET_NAME.search(name) and bool(re.fullmatch(r"(?:/[\w. @-]{1,40})+/?", value))
 
 
 def _masked_command(command: str, known: set[str]) -> str:
@@ -93,9 +108,13 @@ def _masked_url(url: str, known: set[str]) -> str:
 
 def _secrets(spec: ServerSpec) -> Iterator[str]:
     yield from _credentials(spec)
-    others = [*spec.env.values(), *spec.headers.values(), *spec.expanded]
-    yield from (value for value in others if not _SMALL_NUMBER.fullmatch(value))
-    for text in (spec.command or "", *spec.env.values(), *spec.headers.values()):
+    settings = [value for name, value in spec.env.items() if not is_plain_path(name, value)]
+    program = spec.command if spec.command and " " not in spec.command else ""  # pages show it
+    for value in (*settings, *spec.headers.values(), *spec.expanded):
+        if not _SMALL_NUMBER.fullmatch(value) and value not in program:
+            yield value
+    proxies = [value for value in spec.inherited.values() if "://" in value]
+    for text in (spec.command or "", *spec.env.values(), *spec.headers.values(), *proxies):
         yield from (text[a:b] for a, b in _spans_in_argument(text))
     for argument, spans in _argument_spans(spec.args):
         yield from (argument[a:b] for a, b in spans)
@@ -104,8 +123,12 @@ def _secrets(spec: ServerSpec) -> Iterator[str]:
 
 
 def _credentials(spec: ServerSpec) -> Iterator[str]:
-    for name, value in (*spec.env.items(), *spec.headers.items()):
-        if _SECRET_NAME.search(name) and not _TRIVIAL.fullmatch(value):
+    for name, value in (*spec.env.items(), *spec.inherited.items(), *spec.headers.items()):
+        if (
+            _SECRET_NAME.search(name)
+            and name not in ("PWD", "OLDPWD")
+            and not _TRIVIAL.fullmatch(value)
+        ):
             yield value
     if spec.oauth and spec.oauth.client_secret:
         yield spec.oauth.client_secret

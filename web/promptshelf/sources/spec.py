@@ -1,7 +1,7 @@
 """The one server model that every config format is reduced to."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -20,12 +20,14 @@ NOBODY = ("(invalid groups setting)",)
 
 @dataclass(frozen=True)
 class OAuthClient:
-    """A client registered in advance. Without one, Promptshelf registers itself."""
+    """How to sign in to a server. Without a `client_id`, Promptshelf registers itself."""
 
-    client_id: str
+    client_id: str = ""
     client_secret: str | None = field(default=None, repr=False)
     scope: str | None = None
     grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+    assume_pkce: bool = False  # for an issuer that has PKCE and does not say so, such as Entra
+    registration: Literal["auto", "dynamic"] = "auto"  # `auto` prefers a metadata document
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class ServerSpec:
     command: str | None = None
     args: tuple[str, ...] = field(default=(), repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    inherited: Mapping[str, str] = field(default_factory=dict, repr=False)  # our own variables
+    inherits_all: bool = True
     cwd: Path | None = None
 
     url: str | None = field(default=None, repr=False)
@@ -64,3 +68,13 @@ class ServerSpec:
     timeout: float | None = None
     protocol: Literal["auto", "legacy"] = "auto"
     groups: tuple[str, ...] = ()
+
+    @property
+    def is_runnable(self) -> bool:
+        return self.enabled and not self.problem
+
+
+def split_groups(written: Iterable[str]) -> tuple[str, ...]:
+    """`finance, legal` is two groups. A directory name such as `CN=Legal,OU=Staff` is one."""
+    names = (name for each in written for name in ([each] if "=" in each else each.split(",")))
+    return tuple(dict.fromkeys(filter(None, map(str.strip, names))))

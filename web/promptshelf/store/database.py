@@ -1,5 +1,6 @@
 """Sessions on SQLite or PostgreSQL. Everything here blocks, so async code calls it in a thread."""
 
+import re
 import secrets
 import sqlite3
 import threading
@@ -20,11 +21,22 @@ from promptshelf.store.tables import SharedValueRow
 LOCK_WAIT_SECONDS = 5
 
 
+class Unreachable(Unavailable):
+    """Its cause names the database's address and user, so only the operator is told that."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("The database cannot be reached; try again shortly.")
+        self.add_note(cause)
+
+
 class Database:
-    def __init__(self, url: str) -> None:
-        self.url = _parse(url)
+    def __init__(self, url: str, *, patient: bool = False) -> None:
+        """Unless `patient`, a statement that waits or runs for long fails as Unavailable."""
+        self.url = parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self.engine = (
+            _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url, patient)
+        )
         self._writer = threading.Lock()
 
     @contextmanager
@@ -81,6 +93,8 @@ def _in_plain_words() -> Iterator[None]:
         raise Unavailable("The database cannot be used: all its connections are busy.") from error
     except DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
+        if re.search(r"connection (to server|failed)|resolve host", cause):
+            raise Unreachable(cause) from error
         raise Unavailable(f"The database cannot be used: {cause}.") from error
 
 
@@ -94,7 +108,7 @@ def _queue(lock: threading.Lock) -> Iterator[None]:
         lock.release()
 
 
-def _parse(address: str) -> URL:
+def parse_url(address: str) -> URL:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
@@ -123,14 +137,9 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgres_engine(url: URL) -> Engine:
+def _postgres_engine(url: URL, patient: bool) -> Engine:
     try:
-        return create_engine(
-            url,
-            connect_args={"connect_timeout": LOCK_WAIT_SECONDS, "client_encoding": "utf8"},
-            pool_size=10,
-            pool_pre_ping=True,  # so that a restart of the database fails no later request
-            hide_parameters=True,
-        )
+        from promptshelf.store.postgres import postgres_engine
     except ImportError as error:
         raise Unavailable("PostgreSQL needs an extra: install 'promptshelf[postgres]'.") from error
+    return postgres_engine(url, LOCK_WAIT_SECONDS, patient=patient)

@@ -1,5 +1,6 @@
 """Opens a database, bringing its schema up to date."""
 
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import Connection, func, inspect, select, text
@@ -14,14 +15,10 @@ _MIGRATION_LOCK = 0x70726F6D7074  # any number, so long as every replica uses it
 REVISIONS = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
-def open_database(url: str, *, must_exist: bool = False) -> Database:
-    db = Database(url)
-    try:
+def open_database(url: str, *, must_exist: bool = False, patient: bool = False) -> Database:
+    with closing(Database(url, patient=True)) as db:
         _prepare(db, must_exist)
-    except BaseException:
-        db.close()
-        raise
-    return db
+    return Database(url, patient=patient)
 
 
 def _prepare(db: Database, must_exist: bool) -> None:

@@ -15,8 +15,8 @@ _BATCH = 500
 def transfer(from_url: str, to_url: str) -> dict[str, int]:
     """Copies all or nothing, from one snapshot, and returns the rows copied per table."""
     with (
-        closing(open_database(from_url, must_exist=True)) as source,
-        closing(open_database(to_url)) as target,
+        closing(open_database(from_url, must_exist=True, patient=True)) as source,
+        closing(open_database(to_url, patient=True)) as target,
     ):
         return _copy_all(source, target)
 

@@ -42,6 +42,7 @@ class CaptureTarget:
     text: str | None = None
     outcome: tuple[str, str | None] = (CaptureState.UNTRIED, None)  # last time's state and error
     skill: Skill | None = None
+    lacks_text: bool = False  # its current version does; `text` is then an earlier one's
 
     @classmethod
     def of(
@@ -86,7 +87,9 @@ class Capture:
 
     @property
     def needs_writing(self) -> bool:
-        is_first_text = self.target.text is None and self.text is not None
+        is_first_text = (
+            self.target.text is None or self.target.lacks_text
+        ) and self.text is not None
         return self.is_change or is_first_text or (self.state, self.error) != self.target.outcome
 
 

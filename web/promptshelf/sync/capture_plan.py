@@ -1,7 +1,7 @@
 """Which prompts have their text captured, and with what."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, false, func, true, update
@@ -15,6 +15,7 @@ from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync.capture import CaptureTarget, is_captured
 from promptshelf.sync.comparison import with_current_version
+from promptshelf.versions.contents import last_known_text
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ def untried(db: Database, server_id: str, mode: str) -> Sequence[str]:
 def targets(db: Database, ids: Sequence[str], mode: str) -> list[CaptureTarget]:
     with db.read() as session:
         return [
-            CaptureTarget.of(prompt, version.text)
+            replace(
+                CaptureTarget.of(prompt, last_known_text(session, version)),
+                lacks_text=version.text is None,
+            )
             for prompt, version in with_current_version(session, ids)
             if is_captured(prompt, mode) and not prompt.removed
         ]
@@ -58,8 +62,17 @@ def want_prompt(db: Database, prompt_id: str) -> None:
     _update(db, col(PromptRow.id) == prompt_id, capture_wanted=True)
 
 
+def set_for_server(db: Database, server_id: str, *, capture_all: bool) -> None:
+    """On, it covers prompts that are added later too, and retries those that failed."""
+    with db.write() as session:
+        update_server(session, server_id, capture_all=capture_all)
+        if capture_all:
+            retried = update(PromptRow).filter_by(server_id=server_id)
+            session.exec(retried.values(capture_state=CaptureState.UNTRIED, capture_error=None))
+
+
 def want_server(db: Database, server_id: str) -> None:
-    _update(db, col(PromptRow.server_id) == server_id, **_AFRESH)
+    set_for_server(db, server_id, capture_all=True)
 
 
 def set_for_prompt(

@@ -1,24 +1,25 @@
 """What to capture of the prompts that a listing has brought or changed."""
 
-from promptshelf.sources.spec import CaptureMode
 from promptshelf.store.batches import batches
 from promptshelf.store.database import Database
 from promptshelf.sync.capture import CaptureTarget, is_captured, placeholders_for
 from promptshelf.sync.comparison import ListedPrompt, with_current_version
+from promptshelf.versions.contents import last_known_text
 
 
 def first_targets(new: list[ListedPrompt]) -> list[CaptureTarget]:
     return [CaptureTarget(a.id, a.descriptor.name, placeholders_for(a.descriptor)) for a in new]
 
 
-def altered_targets(
-    db: Database, altered: list[ListedPrompt], mode: CaptureMode
-) -> list[CaptureTarget]:
+def altered_targets(db: Database, altered: list[ListedPrompt], mode: str) -> list[CaptureTarget]:
     items = {item.id: item for item in altered}
     with db.read() as session:
         return [
             CaptureTarget.of(
-                prompt, version.text, items[prompt.id].descriptor, items[prompt.id].origin
+                prompt,
+                last_known_text(session, version),
+                items[prompt.id].descriptor,
+                items[prompt.id].origin,
             )
             for ids in batches(list(items))
             for prompt, version in with_current_version(session, ids)

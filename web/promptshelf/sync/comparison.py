@@ -74,7 +74,9 @@ def compare_listing(
     with db.read() as session:
         unmatched = _without_broken_files(_unmatched(session, list(left)), left, listing, compared)
         ids = _stored_ids(session, differing, unmatched, listing)
-    taken = {row.id for row in rows}
+        # With the prompts of an earlier server of this name, whose ids start the same.
+        prefix = col(PromptRow.id).between(server_id[:4], server_id[:4] + "g")
+        taken = set(session.exec(select(PromptRow.id).where(prefix))) if differing else set()
     for item in differing:
         name = item.descriptor.name
         item.id = ids.get(name) or identity.free_prompt_id(server_id, name, taken)

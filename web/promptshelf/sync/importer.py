@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
+from datetime import datetime
 from functools import partial
 from itertools import islice
 
@@ -15,7 +16,6 @@ from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
 from promptshelf.origin import LibrarySummary
 from promptshelf.servers import status
-from promptshelf.servers.registration import capture_mode
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.batches import batches
 from promptshelf.store.columns import now
@@ -25,6 +25,7 @@ from promptshelf.sync import capture_plan, comparison
 from promptshelf.sync.capture import Capture, Capturer
 from promptshelf.sync.capture_targets import altered_targets, first_targets
 from promptshelf.sync.comparison import Comparison
+from promptshelf.sync.damping import Damping
 from promptshelf.sync.icon_loader import NO_ICONS, IconLoader
 from promptshelf.sync.recorder import ChangeCounts, Recorder
 from promptshelf.sync.replica import Replica
@@ -45,7 +46,8 @@ class Importer:
         self._replica, self._db = replica, replica.db
         self._spec = spec
         self._connection = connection
-        self._mode = capture_mode(spec, replica.capture)
+        self.damping = Damping()
+        self._check_began_at: datetime | None = None
         self._is_folder = spec.transport == "folder"
         self._capturer = Capturer(connection, is_static=self._is_folder)
         self._listing_lock, self._capture_lock = asyncio.Lock(), asyncio.Lock()
@@ -78,6 +80,10 @@ class Importer:
                 comparison.compare_listing, self._db, self.server_id, retry_icons=retry
             )
             compared = await run_sync(compare, listed)
+            if requested:
+                self.damping = Damping()
+            else:
+                self._hold_back(compared)
             await self._attach_icons(compared, listed.server)
             await self._attach_captures(compared)
             is_large = len(compared.new) + len(compared.altered) > _LARGE_IMPORT
@@ -89,16 +95,19 @@ class Importer:
 
     async def plan_recapture(self) -> None:
         """Makes the next `capture` cover the prompts that already have a text."""
-        await run_sync(partial(status.record, self._db, self.server_id, None, recaptured_at=now()))
+        self._check_began_at = now()
+        await self._record(recaptured_at=self._check_began_at)
         self._to_capture.update(
-            await run_sync(capture_plan.planned, self._db, self.server_id, self._mode)
+            await run_sync(capture_plan.planned, self._db, self.server_id, self.server.capture_mode)
         )
 
     async def capture(self, relist: Callable[[], Awaitable[ChangeCounts]] | None) -> ChangeCounts:
         """Without `relist`, as on a replica that has no lease, it stores only first captures."""
         async with self._capture_lock:
             self._to_capture.update(
-                await run_sync(capture_plan.untried, self._db, self.server_id, self._mode)
+                await run_sync(
+                    capture_plan.untried, self._db, self.server_id, self.server.capture_mode
+                )
             )
             if self._to_capture and not self._connection.is_open:
                 await self._connection.list_prompts()  # wakes a stopped child
@@ -107,15 +116,38 @@ class Importer:
                 found = [each for each in await self._capture_batch(ids) if each.needs_writing]
                 changed += [each for each in found if each.is_change]
                 await run_sync(self._store_captures, [each for each in found if not each.is_change])
+            if self._check_began_at:
+                admitted = self.damping.texts.admitted(
+                    {each.target.id: each.text for each in changed}
+                )
+                changed = [each for each in changed if each.target.id in admitted]
+                if not self._to_capture:
+                    await self._record(texts_checked_at=self._check_began_at)
+                    self._check_began_at = None
             if not (changed and relist):
                 return ChangeCounts()
             # The descriptor may have changed with the text, and the two make one version.
             return await relist() + await run_sync(self._store_captures, changed)
 
+    def _hold_back(self, compared: Comparison) -> None:
+        states: dict[str, str | None] = {item.id: item.digest for item in compared.altered}
+        # A removal that is held as flapping has been confirmed already.
+        held = self.damping.listings.held
+        states |= dict.fromkeys(id for id in compared.gone if id in held)
+        states |= dict.fromkeys(
+            self.damping.removals.confirmed(id for id in compared.gone if id not in held)
+        )
+        admitted = self.damping.listings.admitted(states)
+        compared.altered[:] = [item for item in compared.altered if item.id in admitted]
+        compared.gone[:] = [id for id in compared.gone if id in admitted]
+
+    async def _record(self, **values: datetime) -> None:
+        await run_sync(partial(status.record, self._db, self.server_id, None, **values))
+
     async def _capture_batch(self, ids: Sequence[str]) -> list[Capture]:
         # First, so that a change during the capture adds them back.
         self._to_capture.difference_update(ids)
-        targets = await run_sync(capture_plan.targets, self._db, ids, self._mode)
+        targets = await run_sync(capture_plan.targets, self._db, ids, self.server.capture_mode)
         captures, postponed = await self._capturer.capture(targets)
         self._to_capture.update(postponed)
         return captures
@@ -124,7 +156,9 @@ class Importer:
         """Captures what changed. New prompts wait, unless from a folder, so as to list sooner."""
         targets = first_targets(compared.new) if self._is_folder else []
         if compared.altered:
-            targets += await run_sync(altered_targets, self._db, compared.altered, self._mode)
+            targets += await run_sync(
+                altered_targets, self._db, compared.altered, self.server.capture_mode
+            )
         done, postponed = await self._capturer.capture(targets)
         self._to_capture.update(postponed)
         captures = {each.target.id: each for each in done}
@@ -154,7 +188,11 @@ class Importer:
             status=Status.OK,
             error=None,
             failing_since=None,
-            warnings=[*listed.warnings, *islice(self._icon_problems.values(), _ICON_WARNINGS)],
+            warnings=[
+                *listed.warnings,
+                *islice(self._icon_problems.values(), _ICON_WARNINGS),
+                *self.damping.warnings(),
+            ],
             rejections=listed.rejections,
             transport=listed.server.transport,
             protocol_version=listed.server.protocol_version,

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
 
 from sqlalchemy import insert
 from sqlmodel import Session, col, select
@@ -20,13 +19,9 @@ from promptshelf.sync.capture import Capture
 from promptshelf.sync.comparison import Comparison, ListedPrompt, with_current_version
 from promptshelf.versions import breaking_changes
 from promptshelf.versions.breaking_changes import Change
+from promptshelf.versions.contents import Content, last_known_text, release_copies
 
 ChangeCounts = Counter[str]  # how many prompts were added, changed and removed
-
-
-class _Content(NamedTuple):
-    text: str | None
-    template: Json | None
 
 
 @dataclass(frozen=True)
@@ -68,8 +63,8 @@ class Recorder:
                     capture = by_id[prompt.id]
                     if _is_current(capture, prompt):
                         prompt.revision = revision
-                        found = _apply_capture(capture, prompt, version, fill=True)
-                        content = _Content(capture.text, version.template)
+                        found = _apply_capture(session, capture, prompt, version, fill=True)
+                        content = Content(capture.text, version.template)
                         counts["changed"] += self._append(
                             session, prompt, "changed", found, content
                         )
@@ -83,6 +78,7 @@ class Recorder:
         versions: list[Json] = []
         for item, gateway_name in zip(batch, names, strict=True):
             capture, skill = item.capture, item.origin and item.origin.skill
+            content = _content_of(item)
             shared = {"server_id": self.server_id, "descriptor": item.descriptor}
             prompts.append(
                 shared
@@ -100,6 +96,7 @@ class Recorder:
                     "changed_at": time,
                     "capture_state": capture.state if capture else CaptureState.UNTRIED,
                     "capture_error": capture and capture.error,
+                    "captured_at": time if capture else None,
                 }
             )
             versions.append(
@@ -110,8 +107,9 @@ class Recorder:
                     "created_at": time,
                     "change": "added",
                     "summary": breaking_changes.ADDED.summary,
-                    "text": capture and capture.text,
-                    "template": item.template and item.template.to_json(),
+                    "text": content.text,
+                    "template": content.template,
+                    "content_digest": content.digest,
                     "server_version": self.server_version,
                 }
             )
@@ -152,7 +150,7 @@ class Recorder:
         )
         found += breaking_changes.compare_files(prompt.origin, item.origin)
         if item.capture:
-            found += _apply_capture(item.capture, prompt, version, fill=not found)
+            found += _apply_capture(session, item.capture, prompt, version, fill=not found)
         else:
             prompt.capture_state, prompt.capture_error = CaptureState.UNTRIED, None
         if is_reread and has_same_arguments and breaking_changes.TEXT_CHANGED not in found:
@@ -161,12 +159,9 @@ class Recorder:
         prompt.name, prompt.descriptor = item.descriptor.name, item.descriptor
         prompt.origin, prompt.digest = item.origin, item.digest
         prompt.removed, prompt.problem = False, None
-        content = _Content(
-            item.capture.text if item.capture else None,
-            item.template.to_json() if item.template else None,
-        )
+        content = _content_of(item)
         if not found:
-            version.template = content.template
+            _complete(version, Content(version.text, content.template))
         elif is_reread:
             found = [breaking_changes.REREAD, *found]
         return self._append(session, prompt, change, found, content, is_news=not is_reread)
@@ -177,7 +172,7 @@ class Recorder:
         for prompt, version in with_current_version(session, ids):
             if not prompt.removed:  # another replica may have removed it since we listed
                 prompt.removed, prompt.problem, prompt.revision = True, None, revision
-                content = _Content(version.text, version.template)
+                content = Content(version.text, version.template)
                 self._append(session, prompt, "removed", found, content, is_news=is_news)
 
     def _flag(self, session: Session, problems: dict[str, str]) -> None:
@@ -191,7 +186,7 @@ class Recorder:
         prompt: PromptRow,
         change: str,
         found: list[Change],
-        content: _Content,
+        content: Content,
         *,
         is_news: bool = True,
     ) -> bool:
@@ -204,6 +199,7 @@ class Recorder:
             prompt.changed_at = time
         if breaking := is_news and any(each.breaking for each in found):
             prompt.broken_at = time
+        release_copies(session, prompt.id, content)
         session.add(
             VersionRow(
                 prompt_id=prompt.id,
@@ -216,6 +212,7 @@ class Recorder:
                 descriptor=prompt.descriptor,
                 text=content.text,
                 template=content.template,
+                content_digest=content.digest,
                 quiet=not is_news,
                 server_version=self.server_version,
             )
@@ -250,17 +247,31 @@ def _is_current(capture: Capture, prompt: PromptRow) -> bool:
 
 
 def _apply_capture(
-    capture: Capture, prompt: PromptRow, current: VersionRow, *, fill: bool
+    session: Session, capture: Capture, prompt: PromptRow, current: VersionRow, *, fill: bool
 ) -> list[Change]:
     """Notes the capture's outcome, and returns the change that it shows, if any.
 
-    If the current version has no text yet, there is nothing to differ from. With `fill`, that
-    version gets the captured text.
+    If no version has a text yet, there is nothing to differ from. With `fill`, a text that is no
+    change goes to the current version, if that lacks one.
     """
     prompt.capture_state, prompt.capture_error = capture.state, capture.error
-    if current.text is None:
-        if fill:
-            current.text = capture.text
-        return []
-    is_change = capture.state == CaptureState.CAPTURED and capture.text != current.text
-    return [breaking_changes.TEXT_CHANGED] if is_change else []
+    if capture.text is not None:
+        prompt.captured_at = now()
+    is_steady = capture.state == CaptureState.CAPTURED
+    if is_steady and last_known_text(session, current) not in (None, capture.text):
+        return [breaking_changes.TEXT_CHANGED]
+    if fill and current.text is None:
+        _complete(current, Content(capture.text, current.template))
+    return []
+
+
+def _complete(version: VersionRow, content: Content) -> None:
+    """Earlier versions may share what it has, so only a version that lacks something changes."""
+    if version.text is None or version.template is None:
+        version.text, version.template = content
+        version.content_digest = version.content_digest or content.digest
+
+
+def _content_of(item: ListedPrompt) -> Content:
+    text = item.capture.text if item.capture else None
+    return Content(text, item.template.to_json() if item.template else None)

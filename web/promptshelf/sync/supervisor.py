@@ -9,9 +9,10 @@ from anyio.to_thread import run_sync
 from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Conflict, Unavailable
-from promptshelf.servers import leases, registration, status
+from promptshelf.servers import declarations, leases, registration, status
 from promptshelf.servers.added import AddedServers
 from promptshelf.servers.oauth_store import OAuthRecords
+from promptshelf.servers.revocation import revoke_outdated
 from promptshelf.sources.declared import Sources
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.database import Database
@@ -27,7 +28,10 @@ from promptshelf.upstream.oauth.authorization import Authorization
 
 
 class Supervisor:
-    def __init__(self, replica: Replica, timing: Timing, sources: Sources, vault: Vault) -> None:
+    def __init__(
+        self, replica: Replica, timing: Timing, sources: Sources, vault: Vault, public_url: str = ""
+    ) -> None:
+        self._public_url = public_url
         self.added = AddedServers(replica.db, vault)
         self._replica, self._db = replica, replica.db
         self._timing = timing
@@ -59,6 +63,8 @@ class Supervisor:
     async def refresh(self, server: Server) -> ChangeCounts:
         async with self._lock:  # a server shows a moment before its Worker is there
             worker = self.worker(server)
+        if authorization := self.authorization(server):
+            await authorization.skip_backoff()
         try:
             return await worker.refresh_now()
         except TimedOut as error:  # a refresh fails in one way, whatever the cause
@@ -76,6 +82,7 @@ class Supervisor:
         if self._db.is_sqlite:
             # SQLite means one machine, so any lease is from a process that has ended.
             await run_sync(leases.release_leases, self._db, None)
+            await run_sync(declarations.end, self._db, None)
         await self.reconcile()
         self._has_started = True
 
@@ -83,6 +90,7 @@ class Supervisor:
         await asyncio.gather(*(worker.stop() for worker in self._workers.values()))
         with suppress(Unavailable):  # the leases then run out by themselves
             await run_sync(leases.release_leases, self._db, self._replica.id)
+            await run_sync(declarations.end, self._db, self._replica.id)
 
     async def reconcile(self) -> None:
         """Applies any change to the configuration."""
@@ -91,13 +99,16 @@ class Supervisor:
             if specs == self._specs:
                 return
             self._specs = None
-            runnable = {identity.server_id(s.name): s for s in specs if s.enabled and not s.problem}
+            by_id = {identity.server_id(spec.name): spec for spec in specs}
+            runnable = {id: spec for id, spec in by_id.items() if spec.is_runnable}
             outdated = [id for id, each in self._workers.items() if each.spec != runnable.get(id)]
             await asyncio.gather(*(self._stop_worker(id) for id in outdated))
             new = {id: spec for id, spec in runnable.items() if id not in self._workers}
             leased = await run_sync(self._register, specs, set(new))
+            await revoke_outdated(self._db, self._vault, by_id)
             for id, spec in new.items():
-                auth = self._authorizations[id] = Authorization.of(spec, self.oauth_records(id))
+                auth = Authorization.of(spec, self.oauth_records(id), self._client_metadata_url(id))
+                self._authorizations[id] = auth
                 self._workers[id] = Worker(self._replica, self._timing, self._slots, spec, auth)
                 self._workers[id].set_lease(id in leased)
             self._specs = specs
@@ -107,6 +118,10 @@ class Supervisor:
         leased = await run_sync(leases.renew_leases, self._db, workers, self._replica.id)
         for id, worker in workers.items():
             worker.set_lease(id in leased)
+        if (specs := self._specs) is not None and not await run_sync(
+            declarations.renew, self._db, self._replica.id, len(specs)
+        ):
+            self._specs = None
 
     async def stop_unwanted_children(self) -> None:
         await asyncio.gather(*(worker.stop_unwanted_child() for worker in self._workers.values()))
@@ -115,6 +130,10 @@ class Supervisor:
         del self._authorizations[server_id]
         await self._workers.pop(server_id).stop()
 
+    def _client_metadata_url(self, server_id: str) -> str | None:
+        is_reachable = self._public_url.startswith("https://")
+        return f"{self._public_url}/servers/{server_id}/oauth-client.json" if is_reachable else None
+
     def _read_specs(self) -> list[ServerSpec]:
         self._sources.reload()
         declared = self._sources.specs
@@ -122,7 +141,7 @@ class Supervisor:
         return declared + [spec for spec in self.added.specs() if spec.name not in taken]
 
     def _register(self, specs: list[ServerSpec], new_ids: set[str]) -> set[str]:
-        registration.register(self._db, specs, self._replica.capture)
+        registration.register(self._db, specs, self._replica.capture, self._replica.id)
         leased = leases.renew_leases(self._db, new_ids, self._replica.id)
         status.mark_connecting(self._db, leased)
         mirror = self._replica.mirror

@@ -48,6 +48,7 @@ class Worker:
         self._stopped_as_idle = False  # its child was stopped for being unused
         self._announced = False  # the server said that something changed
         self._capture_wanted = asyncio.Event()
+        self._next_look: asyncio.TimerHandle | None = None
         loops = self._keep_listing(), self._keep_capturing()
         self._tasks = [asyncio.create_task(loop) for loop in loops]
 
@@ -141,6 +142,7 @@ class Worker:
             await run_sync(self._record_failure, error)
             raise
         self._schedule.succeeded(self._importer.ttl)
+        self._look_again_if_holding_back()
         return counts
 
     async def _keep_capturing(self) -> None:
@@ -152,7 +154,17 @@ class Worker:
                 self._report(error)
 
     async def _capture(self) -> ChangeCounts:
-        return await self._importer.capture(relist=self._relist if self._has_lease else None)
+        counts = await self._importer.capture(relist=self._relist if self._has_lease else None)
+        self._look_again_if_holding_back()
+        return counts
+
+    def _look_again_if_holding_back(self) -> None:
+        if self._next_look:
+            self._next_look.cancel()
+        damping = self._importer.damping
+        if seconds := damping.seconds_to_next_look:
+            look = self._on_change if damping.texts.held else self._schedule.wake
+            self._next_look = asyncio.get_running_loop().call_later(seconds, look)
 
     def _record_failure(self, error: Exception) -> None:
         state = Status.NEEDS_AUTH if isinstance(error, NeedsAuth) else Status.ERROR

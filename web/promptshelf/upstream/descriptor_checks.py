@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from promptshelf.descriptor import Descriptor
-from promptshelf.jsontypes import Json, finite
+from promptshelf.jsontypes import MAX_DEPTH, Json, finite, is_too_complex
 
 Warn = Callable[[str], None]
+
+MAX_ARGUMENTS = 1000
 
 _TEXT_FIELDS = ("title", "description")
 
@@ -21,6 +23,8 @@ def checked_descriptor(raw: object, warn: Warn) -> Descriptor:
         raise Rejected("it is not an object")
     if not _is_name(raw.get("name")):
         raise Rejected("it has no name")
+    if is_too_complex(raw):
+        raise Rejected(f"it is nested over {MAX_DEPTH} deep, or holds a number that is too long")
     prompt = _with_text_fields({key: raw[key] for key in raw if key != "arguments"}, warn)
     prompt["arguments"] = _checked_arguments(raw.get("arguments"), warn)
     if "title" not in prompt:
@@ -65,6 +69,8 @@ def _checked_arguments(declared: object, warn: Warn) -> list[Json]:
         return []
     if not isinstance(declared, list):
         raise Rejected("its arguments are not a list")
+    if len(declared) > MAX_ARGUMENTS:
+        raise Rejected(f"it is over the limit of {MAX_ARGUMENTS:,} arguments")
     arguments: dict[str, Json] = {}
     for raw in declared:
         if not isinstance(raw, dict) or not _is_name(raw.get("name")):

@@ -1,6 +1,7 @@
 """Reads every page of a server's prompts. A listing is complete, or it is an error."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 
@@ -14,13 +15,14 @@ from promptshelf.sources.library.scan import Scan
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import PROMPT_KEY, ServerSpec
 from promptshelf.upstream.descriptor_checks import Rejected, checked_descriptor
-from promptshelf.upstream.errors import Refused, UpstreamError
+from promptshelf.upstream.errors import Refused, TimedOut, UpstreamError
 from promptshelf.upstream.replies import Listing, ServerInfo
 from promptshelf.upstream.skills import checked_skill
 
 MAX_PROMPTS = 200_000
 MAX_PAGES = 10_000
 MAX_BYTES = 512 * 2**20
+TIMEOUTS_PER_LISTING = 10
 MAX_NOTES = 50
 _SHOWN_NAME_CHARACTERS = 80
 _DESCRIPTORS_BETWEEN_YIELDS = 500
@@ -52,7 +54,10 @@ class Notes:
 class ListingBuilder:
     """A listing while its pages arrive."""
 
-    def __init__(self, spec: ServerSpec) -> None:
+    def __init__(self, spec: ServerSpec, timeout: float = 30) -> None:
+        """`timeout` is that of one request."""
+        self._seconds = TIMEOUTS_PER_LISTING * timeout
+        self._deadline = time.monotonic() + self._seconds
         self._warnings = Notes(spec)
         self._rejections = Notes(spec)
         self._rejected_names: set[str] = set()
@@ -105,6 +110,10 @@ class ListingBuilder:
                 await self._add_page(page, key, add)
 
     async def _add_page(self, page: Json, key: str, add: Callable[[object], None]) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimedOut(
+                f"The server's list did not end within the limit of {self._seconds:g} s."
+            )
         if self._received + len(page[key]) > MAX_PROMPTS:
             raise UpstreamError(f"The server lists more than the limit of {MAX_PROMPTS:,} prompts.")
         self._bytes += len(to_json(page))

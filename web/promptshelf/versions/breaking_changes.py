@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from promptshelf.catalog.published_tags import with_tags_as_a_field
 from promptshelf.descriptor import Argument, Descriptor
 from promptshelf.jsontypes import Json
-from promptshelf.origin import Origin
+from promptshelf.origin import Origin, Skill
 
 _FIELD_NAMES = {"icons": "icon", "_meta": "metadata"}
 
@@ -42,13 +42,21 @@ def compare(old: Descriptor, new: Descriptor, ignoring: Collection[str] = ()) ->
 
 def compare_files(old: Origin | None, new: Origin | None) -> list[Change]:
     """What changed in a file prompt or a skill, apart from its descriptor and its text."""
-    if not (old and new and old.skill and new.skill):
+    if not (old and new):
         return []
-    before, after = (
-        {file.path: file.digest for file in (each.other_files if each.is_prompt else each.files)}
-        for each in (old.skill, new.skill)
-    )
-    return [Change("skill files changed")] if before != after else []
+    names = sorted(old.choices.keys() | new.choices.keys())
+    changed = [name for name in names if old.choices.get(name) != new.choices.get(name)]
+    changes = [Change(f"argument `{name}`: choices changed") for name in changed]
+    if old.skill and new.skill and _digests(old.skill) != _digests(new.skill):
+        changes.append(Change("skill files changed"))
+    return changes
+
+
+def _digests(skill: Skill) -> dict[str, str]:
+    """A change to SKILL.md shows as one of text, unless that is never captured."""
+    return {
+        file.path: file.digest for file in (skill.other_files if skill.is_prompt else skill.files)
+    }
 
 
 def summarise(changes: list[Change]) -> str:

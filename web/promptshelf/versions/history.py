@@ -1,11 +1,11 @@
 """One prompt's versions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
 
 from sqlalchemy import update
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
@@ -14,6 +14,7 @@ from promptshelf.errors import Invalid, NotFound
 from promptshelf.sources.library.template import Template
 from promptshelf.store.read_models import read_as
 from promptshelf.store.tables import VersionRow
+from promptshelf.versions.contents import shared_content
 
 MAX_NOTE_LENGTH = 1000
 
@@ -36,6 +37,7 @@ class VersionSummary:
 class Version(VersionSummary):
     descriptor: Descriptor
     text: str | None
+    content_digest: str | None
 
 
 Detail = TypeVar("Detail", bound=VersionSummary)
@@ -47,7 +49,10 @@ def versions(
     """A prompt's versions, newest first."""
     query = select(VersionRow).filter_by(prompt_id=entry.id).order_by(col(VersionRow.number).desc())
     with catalog.read() as session:
-        return read_as(session, detail, query.limit(limit).offset(offset))
+        return [
+            _with_text(session, each)
+            for each in read_as(session, detail, query.limit(limit).offset(offset))
+        ]
 
 
 def version(catalog: CatalogView, entry: Entry, number: int) -> Version:
@@ -55,14 +60,16 @@ def version(catalog: CatalogView, entry: Entry, number: int) -> Version:
         raise NotFound(f"This prompt has no version {number}.")
     with catalog.read() as session:
         query = select(VersionRow).filter_by(prompt_id=entry.id, number=number)
-        return read_as(session, Version, query)[0]
+        return _with_text(session, read_as(session, Version, query)[0])
 
 
 def template(catalog: CatalogView, entry: Entry, number: int) -> Template | None:
     """What renders this version of a file prompt, without its file."""
-    query = select(col(VersionRow.template)).filter_by(prompt_id=entry.id, number=number)
+    query = select(col(VersionRow.template), col(VersionRow.content_digest))
     with catalog.read() as session:
-        stored = session.exec(query).first()
+        stored, digest = session.exec(query.filter_by(prompt_id=entry.id, number=number)).one()
+        if stored is None and digest:
+            stored = shared_content(session, entry.id, digest).template
     return Template.from_json(stored) if stored else None
 
 
@@ -72,3 +79,11 @@ def set_note(catalog: CatalogView, entry: Entry, number: int, note: str) -> None
     key = {"prompt_id": entry.id, "number": version(catalog, entry, number).number}
     with catalog.write() as session:
         session.exec(update(VersionRow).filter_by(**key).values(note=note.strip()))
+
+
+def _with_text(session: Session, version: Detail) -> Detail:
+    if isinstance(version, Version) and version.text is None and version.content_digest:
+        return replace(
+            version, text=shared_content(session, version.prompt_id, version.content_digest).text
+        )
+    return version

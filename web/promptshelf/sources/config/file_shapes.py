@@ -1,7 +1,7 @@
 """Finds the server entries in a config, whichever client wrote it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ class ServerEntry:
     body: Any
     root: Path  # relative paths start here
     switched_off: bool = False  # by a list outside the entry
+    input_defaults: Mapping[str, str] = field(default_factory=dict)  # of VS Code's inputs, by id
 
 
 def find_entries(document: Any, path: Path, root: Path) -> list[ServerEntry]:
@@ -40,7 +41,7 @@ def is_switched_off(name: str, settings: dict[str, Any]) -> bool:
     """Whether the lists that Claude Code and Gemini CLI keep leave this server out."""
     gemini = _mapping(settings.get("mcp"))
     allowed = gemini.get("allowed")
-    if isinstance(allowed, list) and name not in allowed:
+    if isinstance(allowed, list) and allowed and name not in allowed:
         return True
     lists = map(settings.get, ("disabledmcpservers", "disabledmcpjsonservers"))
     return any(isinstance(off, list) and name in off for off in (*lists, gemini.get("excluded")))
@@ -87,13 +88,23 @@ def _entries(section: Any, root: Path, settings: dict[str, Any]) -> Iterator[Ser
         ]
     else:
         raise DocumentError("the servers must be an object of names and entries, or a list")
+    defaults = _input_defaults(settings)
     for key, body in named:
         if not isinstance(key, str | int):
             raise DocumentError("a server's name must be text")
         name = whole_characters(str(key)).replace("\0", "").strip() or "unnamed"
         # JSON has no comments, so people write entries such as "_comment": "...".
         if isinstance(body, dict) or not name.startswith(("_", "//", "#", "$")):
-            yield ServerEntry(name, body, root, is_switched_off(name, settings))
+            yield ServerEntry(name, body, root, is_switched_off(name, settings), defaults)
+
+
+def _input_defaults(settings: dict[str, Any]) -> dict[str, str]:
+    inputs = settings.get("inputs") or _mapping(settings.get("mcp")).get("inputs")
+    return {
+        str(each.get("id")): str(each["default"])
+        for each in map(_mapping, inputs if isinstance(inputs, list) else ())
+        if isinstance(each.get("default"), str | int)
+    }
 
 
 def _is_server(body: Any) -> bool:

@@ -1,16 +1,17 @@
 """Promptshelf's own settings, under the `promptshelf` key of a server's entry."""
 
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
 from promptshelf.sources.config.entry_fields import EntryFields
 from promptshelf.sources.config.file_shapes import COMMAND_KEYS, URL_KEYS
+from promptshelf.sources.config.groups import read_groups
 from promptshelf.sources.documents import spelled_loosely
 from promptshelf.sources.library.dialects import DIALECTS
 from promptshelf.sources.library.location import library_at
-from promptshelf.sources.spec import NOBODY, CaptureMode, Library, OAuthClient, ServerSpec
+from promptshelf.sources.spec import CaptureMode, Library, OAuthClient, ServerSpec
 
-_SETTINGS = ("capture", "timeout", "protocol", "groups", "oauth", "prompts", "format")
+_OAUTH_SETTINGS = ("client_id", "client_secret", "scope", "grant", "assume_pkce", "registration")
 _LONGEST_TIMEOUT = 86_400
 
 Word = TypeVar("Word", bound=str)
@@ -19,6 +20,7 @@ Word = TypeVar("Word", bound=str)
 def with_settings(spec: ServerSpec, entry: EntryFields) -> ServerSpec:
     settings = entry.within("promptshelf")
     capture: CaptureMode | None = _choice(settings, "capture", get_args(CaptureMode))
+    groups, warnings = read_groups(entry)
     return replace(
         spec,
         capture=capture,
@@ -26,7 +28,8 @@ def with_settings(spec: ServerSpec, entry: EntryFields) -> ServerSpec:
         protocol="legacy"
         if _choice(settings, "protocol", ("auto", "legacy")) == "legacy"
         else "auto",
-        groups=_groups(entry),
+        groups=groups,
+        warnings=warnings,
         oauth=_oauth(settings) or _client_oauth(entry),
     )
 
@@ -65,43 +68,28 @@ def _timeout(settings: EntryFields) -> float | None:
     return None
 
 
-def _groups(entry: EntryFields) -> tuple[str, ...]:
-    """A mistake here may be a misspelt restriction, so it hides the server from all but admins."""
-    written = entry.get("promptshelf")
-    if written is None:
-        return ()
-    if not isinstance(written, dict):
-        entry.complain("`promptshelf` must be an object of names and values.")
-        return NOBODY
-    settings = spelled_loosely(written)
-    if unknown := [key for key in settings if key not in _SETTINGS]:
-        entry.complain(f"`{unknown[0]}` is not a setting; use one of: {', '.join(_SETTINGS)}.")
-        return NOBODY
-    groups = settings.get("groups", [])
-    if not isinstance(groups, list) or not all(map(_is_group, groups)):
-        entry.complain('The setting `groups` must be a list of names, such as ["platform"].')
-        return NOBODY
-    return tuple(dict.fromkeys(entry.scalar(group, "groups").strip() for group in groups))
-
-
-def _is_group(name: Any) -> bool:
-    return isinstance(name, str) and bool(name.strip()) and name.isprintable()
-
-
 def _oauth(settings: EntryFields) -> OAuthClient | None:
     if settings.get("oauth") is None:
         return None
     oauth = settings.within("oauth")
-    if oauth.values.keys() - {"clientid", "clientsecret", "scope", "grant"}:
-        oauth.complain("The setting `oauth` takes only client_id, client_secret, scope and grant.")
+    if oauth.values.keys() - spelled_loosely(dict.fromkeys(_OAUTH_SETTINGS)).keys():
+        oauth.complain(f"The setting `oauth` takes only {', '.join(_OAUTH_SETTINGS)}.")
     grant = _choice(oauth, "grant", ("authorization_code", "client_credentials"))
-    client = _client(oauth)
-    if client is None:
+    client = replace(
+        _client(oauth)
+        or OAuthClient(client_secret=oauth.text("client_secret"), scope=_scope(oauth)),
+        grant="client_credentials" if grant == "client_credentials" else "authorization_code",
+        assume_pkce=bool(oauth.flag("assume_pkce")),
+        registration="dynamic"
+        if _choice(oauth, "registration", ("auto", "dynamic")) == "dynamic"
+        else "auto",
+    )
+    if not client.client_id and (
+        client == OAuthClient() or client.client_secret or client.grant == "client_credentials"
+    ):
         oauth.complain("The setting `oauth` needs a `client_id`.")
-    elif grant == "client_credentials":
-        if not client.client_secret:
-            oauth.complain("The grant client_credentials needs a `client_secret`.")
-        return replace(client, grant="client_credentials")
+    elif client.grant == "client_credentials" and not client.client_secret:
+        oauth.complain("The grant client_credentials needs a `client_secret`.")
     return client
 
 
@@ -113,11 +101,11 @@ def _client_oauth(entry: EntryFields) -> OAuthClient | None:
 
 def _client(oauth: EntryFields) -> OAuthClient | None:
     client_id = oauth.text("client_id")
-    if not client_id:
-        return None
+    return OAuthClient(client_id, oauth.text("client_secret"), _scope(oauth)) if client_id else None
+
+
+def _scope(oauth: EntryFields) -> str | None:
     scopes = oauth.get("scope", "scopes")
     if isinstance(scopes, list):
-        scope = " ".join(oauth.scalar(each, "scope") for each in scopes)
-    else:
-        scope = oauth.text("scope", "scopes") or ""
-    return OAuthClient(client_id, oauth.text("client_secret"), scope or None)
+        return " ".join(oauth.scalar(each, "scope") for each in scopes) or None
+    return oauth.text("scope", "scopes")

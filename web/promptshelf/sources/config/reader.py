@@ -120,7 +120,10 @@ def _merged(specs: Iterable[ServerSpec]) -> list[ServerSpec]:
                     f"{earlier.origin} has a different entry named {spec.name}; "
                     f"the later one, in {spec.origin}, is used."
                 )
-            spec = replace(spec, warnings=tuple(dict.fromkeys(warnings)))
+            if earlier.groups and not spec.groups:
+                warnings.append(f"It keeps the groups that {earlier.origin} gives it.")
+            groups = spec.groups or earlier.groups
+            spec = replace(spec, groups=groups, warnings=tuple(dict.fromkeys(warnings)))
         winners[spec.name] = spec
     return list(winners.values())
 

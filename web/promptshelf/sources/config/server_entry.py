@@ -31,7 +31,7 @@ def server_spec(entry: ServerEntry, origin: str) -> ServerSpec:
     if not isinstance(entry.body, dict):
         problem = "The entry must be an object with a `command` or a `url`."
         return replace(spec, cwd=entry.root, problem=problem, groups=NOBODY)
-    variables = Variables(entry.root, os.environ)
+    variables = Variables(entry.root, os.environ, entry.input_defaults)
     fields = _flattened(EntryFields(entry.body, variables))
     env = _environment(fields)
     transport, named = _transport(fields)
@@ -170,7 +170,8 @@ def _headers(fields: EntryFields) -> dict[str, str]:
     headers = fields.within("requestOptions").texts_by_name("headers")
     headers |= fields.texts_by_name("headers", "http_headers")
     for name, variable in fields.texts_by_name("env_http_headers").items():
-        headers[name] = variables.required(variable) or ""
+        if value := variables.optional(variable):  # Codex leaves the header out otherwise
+            headers[name] = value
     token_variable = fields.text("bearer_token_env_var")
     token = variables.required(token_variable) if token_variable else fields.text("apiKey")
     if token and "authorization" not in map(str.lower, headers):

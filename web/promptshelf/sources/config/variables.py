@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from promptshelf.sources.documents import MB, DocumentError, read_text
+from promptshelf.sources.secrets import is_plain_path
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _REFERENCE = re.compile(
@@ -27,7 +28,13 @@ def input_variable(input_id: str) -> str:
 class Variables:
     """Expands one server's entry, and remembers what it used and what it lacked."""
 
-    def __init__(self, root: Path, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        environment: Mapping[str, str],
+        input_defaults: Mapping[str, str] | None = None,
+    ) -> None:
+        self._input_defaults = input_defaults or {}
         self.root = root
         self.used: set[str] = set()
         self.problems: list[str] = []
@@ -53,7 +60,7 @@ class Variables:
 
     def optional(self, name: str) -> str | None:
         value = self._values.get(name)
-        if value:
+        if value and not is_plain_path(name, value):
             self.used.add(value)
         return value
 
@@ -113,6 +120,8 @@ class Variables:
     def _input(self, input_id: str) -> str | None:
         variable = input_variable(input_id)
         value = self.optional(variable)
+        if value is None and input_id in self._input_defaults:
+            self.used.add(value := self._input_defaults[input_id])
         if value is None:
             self.problems.append(
                 f"The input {input_id} has no value; set {variable} and restart Promptshelf."

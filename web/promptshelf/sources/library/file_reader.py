@@ -59,6 +59,7 @@ def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
             dialect=candidate.dialect.key,
             content_digest=_digest(template),
             derived=tuple(key for key in ("title", "description") if not fields.text(key)),
+            choices={each.name: each.choices for each in template.arguments if each.choices},
             client_notes=tuple(reading.client_notes.values()),
             skill=skill,
         ),

@@ -42,6 +42,7 @@ class PromptRow(SQLModel, table=True):
     capture_arguments: dict[str, str] | None = Field(default=None, sa_type=JSON)
     capture_state: str = Field(default=CaptureState.UNTRIED, sa_type=AnyText)
     capture_error: str | None = Field(default=None, sa_type=AnyText)
+    captured_at: datetime | None = None
 
 
 class VersionRow(SQLModel, table=True):
@@ -60,6 +61,8 @@ class VersionRow(SQLModel, table=True):
     note: str = Field(default="", sa_type=AnyText)
     # A file's compiled text, from which this version renders without the file.
     template: dict[str, Any] | None = Field(default=None, sa_column=Column(JSON(none_as_null=True)))
+    # Of `text` and `template`. When a later version has the same, only that one keeps them.
+    content_digest: str | None = Field(default=None, sa_type=AnyText)
     quiet: bool = False  # not news, so the history has it and Changes does not
 
 

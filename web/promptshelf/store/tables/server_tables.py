@@ -22,6 +22,7 @@ class ServerRow(SQLModel, table=True):
     setup: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
     groups: list[str] = Field(default_factory=list, sa_type=JSON)
     capture_mode: str = Field(default="used", sa_type=AnyText)
+    capture_all: bool = False  # an admin's choice, which turns the mode `used` into `all`
 
     # From the last refresh.
     status: str = Field(default=Status.CONNECTING, sa_type=AnyText)
@@ -36,7 +37,8 @@ class ServerRow(SQLModel, table=True):
     dark_icon_id: str | None = Field(default=None, sa_type=AnyText)
     prompt_count: int = 0
     refreshed_at: datetime | None = None
-    recaptured_at: datetime | None = None
+    recaptured_at: datetime | None = None  # when a check of all captured texts began
+    texts_checked_at: datetime | None = None  # when the last one that finished had begun
     library: LibrarySummary | None = Field(
         default=None, sa_column=Column(ModelJson(LibrarySummary))
     )
@@ -48,6 +50,28 @@ class ServerRow(SQLModel, table=True):
     restarts: int = 0
     lease_holder: str = Field(default="", sa_type=AnyText)
     lease_ends_at: datetime = Field(default_factory=now)
+
+
+class DeclarationRow(SQLModel, table=True):
+    """A replica's word that a server is in its configuration."""
+
+    __tablename__ = "declaration"
+
+    server_id: str = Field(primary_key=True, foreign_key="server.id", sa_type=AnyText)
+    replica: str = Field(primary_key=True, sa_type=AnyText)
+    groups: list[str] = Field(sa_type=JSON)
+    runnable: bool
+    ends_at: datetime
+
+
+class ServerRemovalRow(SQLModel, table=True):
+    """A server that left the configuration, for Changes."""
+
+    __tablename__ = "server_removal"
+
+    server_id: str = Field(primary_key=True, foreign_key="server.id", sa_type=AnyText)
+    created_at: datetime = Field(primary_key=True)
+    prompt_count: int
 
 
 class AddedServerRow(SQLModel, table=True):

@@ -13,13 +13,15 @@ from promptshelf.errors import Refusal
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.oauth.records import Records
+from promptshelf.upstream.oauth.token_holder import note_holder
 
 if TYPE_CHECKING:
     from promptshelf.upstream.oauth.sdk_app import OAuth
 
 
 class Authorization(httpx2.Auth):
-    def __init__(self, spec: ServerSpec, records: Records) -> None:
+    def __init__(self, spec: ServerSpec, records: Records, metadata_url: str | None = None) -> None:
+        self._metadata_url = metadata_url
         self.records = records
         self.needs_a_person = not (spec.oauth and spec.oauth.grant == "client_credentials")
         self.recent_tokens: deque[str] = deque(maxlen=2)  # to take out of error messages
@@ -28,20 +30,39 @@ class Authorization(httpx2.Auth):
         self._has_looked = False
 
     @classmethod
-    def of(cls, spec: ServerSpec, records: Records) -> "Authorization | None":
+    def of(
+        cls, spec: ServerSpec, records: Records, metadata_url: str | None = None
+    ) -> "Authorization | None":
         """None for a server that is not remote, or whose entry brings its own credentials."""
         if spec.transport not in ("http", "sse") or not spec.url:
             return None
         has_own = "@" in urlsplit(spec.url).netloc or "authorization" in map(
             str.lower, spec.headers
         )
-        return None if has_own and not spec.oauth else cls(spec, records)
+        return None if has_own and not spec.oauth else cls(spec, records, metadata_url)
 
     async def oauth(self) -> "OAuth":
         if self._oauth is None:
             loaded = await run_sync(self._load)
+            await run_sync(note_holder, self.records, self._spec)
             self._oauth = self._oauth or loaded
         return self._oauth
+
+    async def is_connected(self) -> bool:
+        """Whether there is anything to disconnect. For a machine, that includes its issuer."""
+        if not await run_sync(self.records.exist):
+            return False
+        return not self.needs_a_person or await (await self.oauth()).has_tokens()
+
+    async def disconnect(self) -> None:
+        if await run_sync(self.records.exist):
+            await (await self.oauth()).revoke()
+            await run_sync(self.records.clear)
+            self._oauth = None
+
+    async def skip_backoff(self) -> None:
+        if self._oauth:
+            await self._oauth.skip_backoff()
 
     async def async_auth_flow(
         self, request: httpx2.Request
@@ -79,4 +100,4 @@ class Authorization(httpx2.Auth):
             OAuth,  # slow to import, and most servers need none
         )
 
-        return OAuth(self._spec, self.records)
+        return OAuth(self._spec, self.records, self._metadata_url)

@@ -1,8 +1,9 @@
 """OAuth 2.1 with one server, through the SDK. The tokens are the team's, not a person's."""
 
+import asyncio
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import httpx2
@@ -20,10 +21,12 @@ from promptshelf.upstream.transport.link_local import NO_LINK_LOCAL, leads_to_li
 from promptshelf.upstream.transport.tls import ssl_context
 
 _TEAM = "team"
+_REVOKE_SECONDS = 5
 
 
 class OAuth:
-    def __init__(self, spec: ServerSpec, records: Records) -> None:
+    def __init__(self, spec: ServerSpec, records: Records, metadata_url: str | None = None) -> None:
+        self._metadata_url = metadata_url
         self._spec, self._url = spec, spec.url or ""
         self._records = records
         self._app = self._new_app(self._settings)
@@ -48,6 +51,21 @@ class OAuth:
             )
         return not result.repeated
 
+    async def has_tokens(self) -> bool:
+        return await self.auth.get_tokens() is not None
+
+    async def skip_backoff(self) -> None:
+        """After a failed token request, the SDK would not try again for up to a minute."""
+        with suppress(sdk.OAuthError):  # the next request meets the same failure, and reports it
+            if (await self.auth.status()).failure:
+                await self.auth.refresh()
+
+    async def revoke(self) -> None:
+        """At the issuer, if it is there and takes revocations."""
+        with suppress(sdk.OAuthError, TimeoutError):
+            async with asyncio.timeout(_REVOKE_SECONDS):
+                await self.auth.delete_tokens(revoke=True)
+
     @contextmanager
     def explaining_request_errors(self) -> Iterator[None]:
         try:
@@ -62,6 +80,7 @@ class OAuth:
             "Promptshelf",
             store=_Store(self._records),
             server_settings=settings,
+            client_metadata_url=self._metadata_url,
             http_client_factory=lambda: httpx2.AsyncClient(
                 verify=ssl_context(), event_hooks=NO_LINK_LOCAL
             ),
@@ -70,17 +89,24 @@ class OAuth:
     async def _settings(self, _context: sdk.AuthContext) -> sdk.ServerSettings | None:
         if not (client := self._spec.oauth):
             return None
-        registered = sdk.RegisteredClient(
-            issuer=await self._issuer_of(client),
-            client_id=client.client_id,
-            client_secret=client.client_secret,
-        )
+        registered = None
+        if client.client_id:
+            registered = sdk.RegisteredClient(
+                issuer=await self._issuer_of(client),
+                client_id=client.client_id,
+                client_secret=client.client_secret,
+            )
         scopes = (client.scope or "").split()
         if client.grant == "client_credentials":
             return sdk.ServerSettings(
                 client=registered, scopes=scopes, grant=sdk.client_credentials
             )
-        return sdk.ServerSettings(client=registered, scopes=scopes or None)
+        return sdk.ServerSettings(
+            client=registered,
+            scopes=scopes or None,
+            assume_pkce_support=client.assume_pkce,
+            client_registration=client.registration,
+        )
 
     async def _issuer_of(self, client: OAuthClient) -> str:
         """The first issuer that the server names is kept, so it cannot divert the secret later."""
@@ -105,6 +131,11 @@ def _cause(error: sdk.OAuthError) -> str:
         return (
             f"{error.issuer} takes only clients that are registered in advance: register one with "
             f"the redirect URI {error.redirect_uri} and give this server its client id."
+        )
+    if error.reason == "pkce_not_advertised":
+        return (
+            "The issuer does not say that it supports PKCE with S256. If it does, as Microsoft "
+            "Entra does, switch on assume_pkce in this server's OAuth settings."
         )
     if isinstance(error.__cause__, httpx2.RequestError):
         return f"Authorization failed. {network_error(error.__cause__)}"

@@ -20,6 +20,10 @@ TERMINATE_SECONDS = 1.0
 
 _CHUNK_BYTES = 2**18
 _STDERR = 2
+_FEW_VARIABLES = (
+    " A shared catalog gives it only the proxy, certificate and package manager variables,"
+    " so name any others under its `env`."
+)
 
 
 class ChildProcess(asyncio.subprocess.SubprocessStreamProtocol):
@@ -38,7 +42,7 @@ class ChildProcess(asyncio.subprocess.SubprocessStreamProtocol):
         spec = self._spec
         if spec.cwd and not spec.cwd.is_dir():
             raise UpstreamError(f"The working directory {spec.cwd} does not exist.")
-        env = get_default_environment() | dict(spec.env)
+        env = get_default_environment() | dict(spec.inherited) | dict(spec.env)
         program = spec.command or ""
         if sys.platform == "win32":  # where `npx` is `npx.cmd`
             program = shutil.which(program, path=env.get("PATH")) or program
@@ -63,7 +67,8 @@ class ChildProcess(asyncio.subprocess.SubprocessStreamProtocol):
     def failure(self) -> Disconnected:
         """Why it has ended, in words that anyone may read."""
         if self.error_output.is_public:
-            return Disconnected(self._ending() + self.error_output.excerpt())
+            hint = "" if self._spec.inherits_all else _FEW_VARIABLES
+            return Disconnected(self._ending() + hint + self.error_output.excerpt())
         return Unexplained(self._ending())
 
     def _ending(self) -> str:

@@ -85,7 +85,8 @@ def status_error(response: httpx2.Response, body: bytes, spec: ServerSpec) -> Up
         return SessionExpired(f"The server no longer knows this session (HTTP {status}).")
     has_credentials = any(name.lower() == "authorization" for name in spec.headers)
     challenge = response.headers.get("www-authenticate", "").lower()
-    if status == 401 and "bearer" in challenge and not has_credentials:
+    # Without a challenge, the specification has a client look for OAuth at the well-known paths.
+    if status == 401 and ("bearer" in challenge or not challenge) and not has_credentials:
         return NeedsAuth(NEEDS_AUTH)
     is_reply = response.request.method == "POST" and not is_sse_transport(response.request)
     if detail is not None and is_reply and status not in {*UNAVAILABLE_STATUSES, 403}:

@@ -9,8 +9,8 @@ import anyio
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCMessage, JSONRPCRequest, jsonrpc_message_adapter
-from pydantic_core import from_json
 
+from promptshelf.jsontypes import parse
 from promptshelf.sdk.stand_in_errors import UNREADABLE, request_id, stand_in
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.transport import framing
@@ -84,6 +84,6 @@ def _message_in(line: bytes) -> JSONRPCMessage | None:
 def _parse(line: bytes) -> JSONRPCMessage | None:
     try:
         # In two steps, because `validate_json` takes several times the memory.
-        return jsonrpc_message_adapter.validate_python(from_json(line), by_name=False)
+        return jsonrpc_message_adapter.validate_python(parse(line), by_name=False)
     except ValueError:
         return None

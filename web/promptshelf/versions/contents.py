@@ -1,0 +1,49 @@
+"""A version's text and template, which are stored once however often a prompt returns to them."""
+
+import json
+from typing import NamedTuple
+
+from sqlalchemy import update
+from sqlmodel import Session, col, select
+
+from promptshelf.catalog.identity import digest
+from promptshelf.jsontypes import Json
+from promptshelf.store.tables import VersionRow
+
+
+class Content(NamedTuple):
+    text: str | None
+    template: Json | None
+
+    @property
+    def digest(self) -> str | None:
+        return None if self.text is None else digest(self.text, json.dumps(self.template))
+
+
+def release_copies(session: Session, prompt_id: str, content: Content) -> None:
+    """Before a new version takes this content. The newest holds it, as most reads want that one."""
+    if key := content.digest:
+        copies = update(VersionRow).filter_by(prompt_id=prompt_id, content_digest=key)
+        holders = copies.where(col(VersionRow.text).is_not(None)).values(text=None, template=None)
+        session.exec(holders.execution_options(synchronize_session=False))
+
+
+def shared_content(session: Session, prompt_id: str, content_digest: str) -> Content:
+    query = select(col(VersionRow.text), col(VersionRow.template)).filter_by(
+        prompt_id=prompt_id, content_digest=content_digest
+    )
+    return Content(
+        *session.exec(query.where(col(VersionRow.text).is_not(None))).first() or (None, None)
+    )
+
+
+def last_known_text(session: Session, current: VersionRow) -> str | None:
+    """A version made while a capture was failing has no text, but an earlier one may."""
+    if current.text is not None or current.number == 1:
+        return current.text
+    query = (
+        select(col(VersionRow.text))
+        .filter_by(prompt_id=current.prompt_id)
+        .where(col(VersionRow.text).is_not(None))
+    )
+    return session.exec(query.order_by(col(VersionRow.number).desc())).first()

@@ -67,6 +67,35 @@ def test_a_diff_marks_words_and_folds_what_is_far_from_them():
     ]
 
 
+def marks(old, new):
+    return [piece for block in diff(old, new) for piece in block.pieces if piece[0] != "same"]
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\n", "\r\n\r\n"])
+def test_paragraphs_are_paired_by_likeness_before_their_words_are_compared(gap):
+    top = "You are to answer in the language of the user."
+    old = gap.join(["You are a careful reviewer of the code.", "List the risks first.", "Stop."])
+    new = top + gap + old.replace("careful", "strict").replace("risks", "bugs")
+
+    assert marks(old, new) == [
+        ("added", top + gap),
+        *[("removed", "careful"), ("added", "strict"), ("removed", "risks"), ("added", "bugs")],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("a\nb\n", "a\n\nb\n", "1 blank line added"),
+        ("a\n\n\nb", "a\nb", "2 blank lines removed"),
+        ("a b", "a\nb", "1 line break added"),
+        ("a b", "a  b", "Only spacing changed"),
+    ],
+)
+def test_a_change_in_white_space_is_put_in_words(old, new, words):
+    assert [block.spacing_change for block in diff(old, new) if block.is_change] == [words]
+
+
 def test_one_word_is_found_in_a_long_single_line():
     words = [f"word{number}" for number in range(30_000)]
     edited = ["first", *words[1:15_000], "middle", *words[15_001:-1], "last"]

@@ -8,10 +8,20 @@ from typing import Literal
 
 from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
+from promptshelf.versions.pairing import paired
+
 Kind = Literal["same", "removed", "added"]
 
 CONTEXT_LINES = 3
-_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]+|\s+|.")
+_CHANGES: tuple[Kind, Kind] = ("removed", "added")
+_WORD = re.compile(
+    r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]+|\r?\n|[^\S\r\n]+|."
+)
+# Blank lines stay with the line above. By themselves they would match each other, and hold
+# unrelated paragraphs together.
+_LINE_STARTS = re.compile(r"(?<=\n)(?=[^\S\n]*\S)")
+_PARAGRAPH_STARTS = re.compile(r"(?:(?<=\n\n)|(?<=\n\r\n))(?=[^\S\n]*\S)")
+_COST_OF_A_MARK = 3  # in characters, so that one long mark wins over many short ones
 # Limits on the product of the two lengths. Indel aligns best, but needs one bit for each pair of
 # items. Past the second limit, the texts are shown as replaced whole.
 _MOST_PAIRS_FOR_INDEL = 10**8
@@ -29,17 +39,49 @@ class Block:
     def is_change(self) -> bool:
         return any(kind != "same" for kind, _ in self.pieces)
 
+    @property
+    def spacing_change(self) -> str:
+        """Words for a change that is only in white space, where a mark would not be seen."""
+        removed, added = ("".join(t for k, t in self.pieces if k == kind) for kind in _CHANGES)
+        if not self.is_change or (removed + added).strip():
+            return ""
+        if not (more := added.count("\n") - removed.count("\n")):
+            return "Only spacing changed"
+        before, after = (_blank_lines(self, without) for without in reversed(_CHANGES))
+        noun = "blank line" if after - before == more else "line break"
+        return f"{abs(more)} {noun}{'s' * (abs(more) > 1)} {'added' if more > 0 else 'removed'}"
+
+
+def _blank_lines(block: Block, without: Kind) -> int:
+    text = "".join(text for kind, text in block.pieces if kind != without)
+    return sum(not line.strip() for line in text.splitlines())
+
 
 def diff(old: str, new: str) -> list[Block]:
-    runs = list(_runs(old.splitlines(keepends=True), new.splitlines(keepends=True)))
+    runs = list(_runs(_LINE_STARTS.split(old), _LINE_STARTS.split(new)))
     blocks: list[Block] = []
     for position, (before, after) in enumerate(runs):
         if before != after:
-            blocks.append(Block(_word_pieces("".join(before), "".join(after))))
+            blocks += _changed_blocks("".join(before), "".join(after))
         else:
             lead = CONTEXT_LINES if position > 0 or len(runs) == 1 else 0
-            blocks += _fold(before, lead, CONTEXT_LINES if position < len(runs) - 1 else 0)
+            lines = "".join(before).splitlines(keepends=True)
+            blocks += _fold(lines, lead, CONTEXT_LINES if position < len(runs) - 1 else 0)
     return blocks
+
+
+def _changed_blocks(old: str, new: str) -> list[Block]:
+    """Pairs paragraphs, as wrapped prose needs, or lines, as lists do: whichever marks less."""
+    ways = {
+        tuple(pair for pair in paired(starts.split(old), starts.split(new)) if any(pair)): None
+        for starts in (_LINE_STARTS, _PARAGRAPH_STARTS)
+    }
+    return min(([Block(_word_pieces(*pair)) for pair in way] for way in ways), key=_marked)
+
+
+def _marked(blocks: list[Block]) -> int:
+    pieces = (piece for block in blocks for piece in block.pieces)
+    return sum(len(text) + _COST_OF_A_MARK for kind, text in pieces if kind != "same")
 
 
 def _fold(lines: Sequence[str], lead: int, tail: int) -> list[Block]:

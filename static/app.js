@@ -1,6 +1,11 @@
 // Behaviour that every page has.
 
-import { copy, textOf, toast } from "./clipboard.js";
+import { copy, textOf } from "./clipboard.js";
+import "./drafts.js";
+import "./failures.js";
+import "./freshness.js";
+import "./once.js";
+import { forgetEverything } from "./storage.js";
 
 const YEAR = 365 * 24 * 3600;
 
@@ -41,6 +46,7 @@ document.addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape") return;
   target.closest?.(".popover[open]")?.querySelector("summary").focus();
   closePopovers(null);
+  toasts.replaceChildren();
 });
 
 document.addEventListener("toggle", ({ target }) => {
@@ -49,21 +55,17 @@ document.addEventListener("toggle", ({ target }) => {
   target.lastElementChild.scrollIntoView({ block: "nearest" });
 }, true);
 
-document.addEventListener("htmx:error", ({ detail }) => {
-  if (detail.error instanceof TypeError) toast("Promptshelf cannot be reached.", { failed: true });
+// A shared link's values are in the fragment, which the sign-in page carries on.
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest("a[data-sign-in]");
+  if (link) link.hash = location.hash;
 });
 
-// A refusal that comes before any page, such as for a body over the limit, is JSON.
-document.addEventListener("htmx:after:request", (event) => {
-  const { response, text } = event.detail.ctx;
-  if (response.status < 400 || response.headers.get("Content-Type") !== "application/json") return;
-  event.preventDefault();
-  toast(JSON.parse(text).detail, { failed: true });
-});
+document.querySelector("#sign-out")?.addEventListener("submit", forgetEverything);
 
 // A form that its own answer replaces says where the keyboard goes next.
 document.addEventListener("htmx:before:swap", ({ target, detail: { ctx } }) => {
-  const next = ctx.response.status === 200 && target.dataset?.thenFocus;
+  const next = ctx.response?.status === 200 && target.dataset?.thenFocus;
   if (next) document.addEventListener("htmx:after:swap", () => document.querySelector(next)?.focus(), { once: true });
 });
 
@@ -72,7 +74,7 @@ let toastTimer;
 new MutationObserver(() => {
   clearTimeout(toastTimer);
   const shown = toasts.firstElementChild;
-  if (!shown) return;
+  if (!shown || shown.querySelector("a")) return; // a link waits to be followed
   const readingTime = (shown.matches(".failed") ? 6000 : 2500) + 50 * shown.textContent.length;
   toastTimer = setTimeout(() => toasts.replaceChildren(), readingTime);
 }).observe(toasts, { childList: true });

@@ -19,7 +19,7 @@ function copyCommand(button) {
 }
 
 commands.addEventListener("htmx:config:request", () => (asked = snapshot()));
-commands.addEventListener("htmx:error", () => (waitingToCopy = null));
+commands.addEventListener("unanswered", () => (waitingToCopy = null));
 commands.addEventListener("htmx:response:error", () => (waitingToCopy = null));
 commands.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
   if (ctx.response.status !== 200) return;

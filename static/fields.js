@@ -3,16 +3,25 @@
 import { toast } from "./clipboard.js";
 
 const MAX_ARGUMENT_BYTES = 2 * 1024 * 1024;
+const ONE_LINE_AND_ENTER = /^([^\n]+)\n$/;
 
 export const form = document.querySelector("#arguments");
 export const fields = [...form.querySelectorAll("[data-argument]")];
+
+const strays = document.querySelector("#stray-values"); // values for arguments that the prompt no longer has
 
 const emptyBox = (field) => field.closest(".argument").querySelector(".send-empty input");
 
 /** Name and value of each field that would be sent. */
 export function givenValues(among = fields) {
   const given = among.filter((field) => field.value.trim() || emptyBox(field)?.checked);
-  return given.map((field) => [field.dataset.argument, field.value]);
+  return given.map((field) => [field.dataset.argument, field.value.replace(ONE_LINE_AND_ENTER, "$1")]);
+}
+
+/** Everything that the form holds, exactly, in a shape that `fillAll` takes. */
+export function typedValues() {
+  const typed = fields.filter((field) => field.value || emptyBox(field)?.checked);
+  return [...typed, ...strays.children].map((field) => [field.dataset.argument ?? field.dataset.stray, field.value]);
 }
 
 /** Equal snapshots mean equal arguments. */
@@ -38,6 +47,19 @@ export function fillAll(values) {
     if (emptyBox(field)) emptyBox(field).checked = value?.trim() === "";
     fill(field, value ?? "");
   }
+  const known = new Set(fields.map((field) => field.dataset.argument));
+  setStrays([...values].filter(([name, value]) => !known.has(name) && value.trim()));
+}
+
+/** They travel with the form, and the server answers with a notice that shows them. */
+export function setStrays(values) {
+  if (!values.length && !strays.children.length) return;
+  strays.replaceChildren(...values.map(([name, value]) => {
+    const input = Object.assign(document.createElement("input"), { type: "hidden", name: `arg.${encodeURIComponent(name)}`, value });
+    input.dataset.stray = name;
+    return input;
+  }));
+  htmx.trigger("#commands", "outdated");
 }
 
 async function fillFromFile(field, file) {

@@ -2,40 +2,50 @@
 
 import { copy, toast } from "./clipboard.js";
 import "./commands.js";
-import { announceChange, fields, fill, fillAll, form, givenValues, isEdited, snapshot } from "./fields.js";
-import { holdLive, previewLive } from "./preview.js";
+import { announceChange, fields, fill, fillAll, form, givenValues, isEdited, setStrays, typedValues } from "./fields.js";
+import { holdLive, previewOnOpening, progress, resume } from "./preview.js";
+import { beforeLeaving, isAfterSignIn, isReturning, keep, recall } from "./storage.js";
 import { suggestFor } from "./suggestions.js";
 
 const MAX_LINK_LENGTH = 1_000_000;
+const NO_VALUES = "#shared=1"; // in a link to a prompt without arguments, or Live would render it
 
 const saveExample = document.querySelector("#save-example");
 const isSharedLink = () => location.hash.includes("=");
 
 function fillFromLink() {
-  fillAll(new URLSearchParams(location.hash.slice(1)));
+  fillAll(new URLSearchParams(location.hash === NO_VALUES ? "" : location.hash.slice(1)));
   holdLive(); // whoever made the link does not get to run the prompt
 }
 
-// Values wait in this browser tab while the person looks at the prompt's history or usage.
-function setAside() {
-  const values = String(new URLSearchParams(givenValues()));
-  if (values.length < MAX_LINK_LENGTH) sessionStorage.setItem(location.pathname, values);
+/** Edits to an example or a shared link are kept apart from the prompt's own form. */
+function origin() {
+  const link = isSharedLink() ? `${location.hash.length}${location.hash.slice(0, 500)}` : "";
+  return new URLSearchParams(location.search).get("example") ?? link;
 }
 
-function takeUp() {
-  const values = sessionStorage.getItem(location.pathname);
-  sessionStorage.removeItem(location.pathname);
-  if (!values || location.search) return;
-  fillAll(new URLSearchParams(values));
-  holdLive();
+function saveDraft(from = origin()) {
+  keep(`values ${location.pathname} ${from}`, { values: typedValues(), ...progress() });
+}
+
+function start() {
+  if (isEdited()) return announceChange(fields[0]); // typed before this script arrived
+  const isBack = isReturning || isAfterSignIn;
+  const draft = (isBack || !origin()) && recall(`values ${location.pathname} ${origin()}`);
+  if (draft && (draft.values.length || (isBack && (draft.question || (origin() && fields.length))))) {
+    fillAll(new Map(draft.values));
+    resume(isBack ? draft : {});
+  } else if (isSharedLink()) fillFromLink();
+  else if (!fields.length || "example" in form.dataset) previewOnOpening();
 }
 
 function share({ currentTarget }) {
   const link = new URL(location.pathname, location.origin);
   const values = givenValues();
-  link.hash = new URLSearchParams(fields.length ? values : { shared: 1 }); // or Live would render it
+  link.hash = fields.length ? new URLSearchParams(values) : NO_VALUES;
   if (link.href.length > MAX_LINK_LENGTH) {
-    return toast("These values are too long for a link. Save them as an example instead.", { failed: true });
+    const advice = saveExample ? "Save them as an example instead." : "Shorten them, or send them separately.";
+    return toast(`These values are too long for a link. ${advice}`, { failed: true });
   }
   copy(link.href, currentTarget, values.length ? "Copied a link that holds these values" : "Copied the link");
 }
@@ -64,12 +74,13 @@ for (const field of form.dataset.complete ? fields : []) {
   suggestFor(field, form.dataset.complete, { context, fill: (value) => fill(field, value) });
 }
 
-if (isSharedLink()) fillFromLink();
-else if (isEdited()) announceChange(fields[0]); // typed before this script arrived
-else if (!fields.length || location.search.includes("example=")) previewLive();
-else takeUp();
-document.querySelector(".tab-links").addEventListener("click", setAside);
+document.querySelector("#strays").addEventListener("click", ({ target }) => {
+  if (target.closest("[data-reload]")) location.reload();
+  if (!target.closest("[data-dismiss]")) return;
+  setStrays([]);
+  fields[0]?.focus();
+});
 
-// On Back, the browser puts the earlier values in place late, and fires no event for them.
-const atStart = snapshot();
-addEventListener("pageshow", () => snapshot() !== atStart && announceChange(fields[0]), { once: true });
+start();
+beforeLeaving(() => saveDraft());
+document.querySelector(".tab-links").addEventListener("click", () => saveDraft(""));

@@ -2,35 +2,58 @@
 
 import { copy, textOf, toast } from "./clipboard.js";
 import { fields, form, snapshot } from "./fields.js";
+import { cancelOpenCall, close, currentQuestion, refill } from "./question.js";
 
 const LIVE_DELAY_MS = 250;
+const WAIT_SHOWN_AFTER_MS = 300;
 
 const preview = document.querySelector("#preview");
+const waiting = document.querySelector("#waiting");
 const announcement = document.querySelector("#preview-status");
 const live = document.querySelector("#live");
 const liveKey = `live:${form.dataset.server}`;
+const visit = crypto.getRandomValues(new Uint32Array(3)).join("-");
 
-let liveTimer;
-let asked = null; // the values of the newest request, which has cancelled all earlier ones
+let liveTimer, waitTimer;
+let running = null; // the newest request, which has cancelled all earlier ones
+let asked = null; // the values of that request
 let shown = null; // the values behind the result on the page
 let held = null; // values that Live must not send
 let isLiveRequest = false;
-let hasCounted = false; // a preview from this page is in the usage figures
 let waitingToCopy = null; // the button that asked for a preview
 let view = "view-messages";
+
+const isForPreview = ({ sourceElement }) => sourceElement === form || sourceElement.id === "question";
 
 function canPreviewLive() {
   return live.checked && snapshot() !== held && fields.every((field) => !field.required || field.value.trim());
 }
 
-export function previewLive() {
-  if (canPreviewLive()) htmx.trigger(form, "live");
+function previewLive(extraFields = {}) {
+  if (canPreviewLive()) htmx.trigger(form, "live", { extraFields });
 }
+
+/** For a preview that nobody asked for, which does not count as a use. */
+export const previewOnOpening = () => previewLive({ repeat: "1" });
 
 /** Keeps Live from sending what is in the form now, until the person changes it. */
 export function holdLive() {
   held = snapshot();
   markOutdated();
+}
+
+/** What the preview holds for the values in the form, in a shape that `resume` takes. */
+export function progress() {
+  const question = asked === snapshot() && currentQuestion();
+  if (!question) return { hadResult: shown === snapshot() };
+  const isClosed = question.elements.closed.value || question.matches("[data-keeps-call-open]") || running;
+  return { question: { state: question.elements.state.value, closed: isClosed ? "1" : "" } };
+}
+
+export function resume({ question, hadResult }) {
+  if (question) htmx.trigger(form, "live", { extraFields: { ...question, action: "show" } });
+  else if (hadResult) previewOnOpening();
+  holdLive();
 }
 
 /** Copies the text for the values in the form now, rendering it first if need be. */
@@ -40,30 +63,19 @@ export function copyRendered(button) {
     return form.requestSubmit();
   }
   const source = document.querySelector("#copy-text")?.dataset;
-  if (source) copy(textOf(source.copyFrom), button, source.confirmation);
+  if (source) copy(textOf(source.copyText), button, source.confirmation);
   else toast("This preview has no text to copy.", { failed: true });
 }
 
-/** A legacy server keeps its call open for an answer, and only so many can wait at once. */
-function cancelOpenQuestion() {
-  const question = preview.querySelector("#question[data-keeps-call-open]");
-  if (!question) return;
-  delete question.dataset.keepsCallOpen;
-  const body = new URLSearchParams(new FormData(question));
-  body.set("action", "cancel");
-  body.set("repeat", "1");
-  const keepalive = String(body).length < 60_000; // browsers refuse more
-  fetch(question.getAttribute("action"), { method: "POST", body, keepalive }).catch(() => {});
-}
-
 function markOutdated() {
-  preview.classList.toggle("outdated", shown !== snapshot() && !canPreviewLive());
+  const isOnItsWay = canPreviewLive() || (live.checked && running !== null && asked === snapshot());
+  preview.classList.toggle("outdated", shown !== snapshot() && !isOnItsWay);
 }
 
 function directAttention() {
   const isTyping = isLiveRequest && form.contains(document.activeElement);
   if (isTyping) return;
-  if (preview.querySelector("#question")) {
+  if (currentQuestion()) {
     (preview.querySelector("#question :is(input:not([type=hidden]), select)") ?? preview).focus();
   } else if (!isLiveRequest) {
     if (document.activeElement === document.body) preview.focus({ preventScroll: true });
@@ -72,17 +84,45 @@ function directAttention() {
   }
 }
 
-function onShown() {
+function onShown({ target }) {
+  if (target !== preview) return;
   const figures = preview.querySelector("#result-figures");
   shown = figures ? asked : null;
   if (figures) document.getElementById(view).checked = true;
+  if (currentQuestion()) refill(currentQuestion());
   announcement.textContent = figures && !isLiveRequest ? `Preview ready: ${figures.textContent}` : "";
   markOutdated();
   directAttention();
   htmx.trigger("#commands", "outdated");
-  if (preview.querySelector("#question")) return;
+  if (currentQuestion()) return;
   if (figures && waitingToCopy) copyRendered(waitingToCopy);
   waitingToCopy = null;
+}
+
+/** The newest request will bring nothing, so whatever is still on show is not its answer. */
+function giveUp() {
+  if (running?.sourceElement === currentQuestion()) close(currentQuestion());
+  shown = waitingToCopy = running = null;
+  held = asked;
+  showWaiting(false);
+  markOutdated();
+}
+
+function showFailure(event) {
+  if (!isForPreview({ sourceElement: event.target })) return;
+  event.preventDefault();
+  giveUp();
+  const notice = document.querySelector("#failure-notice").content.firstElementChild.cloneNode(true);
+  notice.querySelector("p").textContent = event.detail;
+  preview.querySelector("[role=alert]")?.remove();
+  preview.prepend(notice);
+}
+
+function showWaiting(isWaiting) {
+  clearTimeout(waitTimer);
+  if (!isWaiting && waiting.contains(document.activeElement)) preview.focus({ preventScroll: true });
+  if (!isWaiting) waiting.hidden = true;
+  else waitTimer = setTimeout(() => (waiting.hidden = false), WAIT_SHOWN_AFTER_MS);
 }
 
 function onValuesChanged() {
@@ -101,23 +141,38 @@ live.addEventListener("input", () => {
 
 form.addEventListener("input", ({ target }) => target.closest(".argument") && onValuesChanged());
 
-// A request counts as it leaves, since the server finishes even one that a newer one replaces.
-form.addEventListener("htmx:config:request", ({ target, detail: { ctx } }) => {
-  if (target !== form) return;
-  clearTimeout(liveTimer);
-  cancelOpenQuestion();
-  asked = snapshot();
+document.addEventListener("htmx:config:request", (event) => {
+  const { ctx } = event.detail;
+  if (!isForPreview(ctx)) return;
   isLiveRequest = ctx.sourceEvent.type === "live";
-  if (isLiveRequest && hasCounted) ctx.request.body.set("repeat", "1");
-  hasCounted = true;
-});
-form.addEventListener("htmx:response:error", ({ target, detail: { ctx } }) => {
-  if (target === form && !ctx.request.body.has("repeat")) hasCounted = false;
+  if (ctx.sourceElement === form) {
+    clearTimeout(liveTimer);
+    const isRepeat = running?.sourceElement === form && asked === snapshot() && !running.request.body.has("repeat");
+    if (isRepeat) return event.preventDefault();
+    cancelOpenCall();
+    asked = snapshot();
+  }
+  for (const field of Object.entries(ctx.sourceEvent.detail?.extraFields ?? {})) ctx.request.body.set(...field);
+  if (live.checked) ctx.request.body.set("visit", visit); // which the server counts once
+  running = ctx;
+  showWaiting(true);
 });
 
-addEventListener("pagehide", cancelOpenQuestion);
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
+  if (ctx !== running || !ctx.response.headers.has("Promptshelf-Page")) return;
+  if (ctx.hx.retarget) return giveUp(); // a refusal that goes to the toast
+  running = null;
+  showWaiting(false);
+});
+document.addEventListener("unanswered", showFailure);
 
-preview.addEventListener("submit", () => (isLiveRequest = false));
+waiting.querySelector("button").addEventListener("click", () => {
+  running?.request.abort();
+  giveUp();
+  announcement.textContent = "Preview cancelled";
+});
+
+preview.addEventListener("click", ({ target }) => target.closest("#copy-text") && copyRendered(target.closest("button")));
 preview.addEventListener("htmx:after:settle", onShown);
 preview.addEventListener("change", ({ target }) => {
   if (target.name === "view") view = target.id;

@@ -102,6 +102,18 @@ def test_someone_who_is_not_let_in_is_told_why(page, login, cause):
     assert page.goto("/").status == 401
 
 
+def test_two_tabs_that_sign_in_each_return_to_their_own_page(page, app):
+    tabs = {"/changes": page, "/usage": page.context.new_page()}
+    for path, tab in tabs.items():
+        tab.goto(path)
+        tab.get_by_role("link", name="single sign-on").click()
+        tab.locator("[name=login]").fill("viewer")
+
+    for path, tab in tabs.items():
+        tab.get_by_role("button", name="Sign in").click()
+        expect(tab).to_have_url(app.url + path)
+
+
 def test_a_callback_that_this_browser_did_not_start_is_refused(app):
     response = app.http.get("/sign-in/callback?code=a&state=b")
 

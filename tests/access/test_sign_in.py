@@ -62,6 +62,38 @@ def test_signing_out_ends_the_sign_in_but_not_the_token(shared):
     assert shared.as_token(token).servers()
 
 
+def test_signing_in_again_ends_the_first_sign_in(shared):
+    browser = shared.signed_in(shared.token())
+    first = Client(shared.url, cookies={SIGN_IN_COOKIE: browser.http.cookies[SIGN_IN_COOKIE]})
+
+    browser.http.post("/sign-in", data={"token": shared.token()})
+
+    assert first.http.get("/").status_code == 401
+    assert browser.servers()
+
+
+def test_signing_out_drops_the_cookie_while_the_database_fails(start_shared, database):
+    app = start_shared(database=database)
+    browser = app.signed_in(app.token())
+    with app.db.engine.begin() as connection:
+        connection.exec_driver_sql("ALTER TABLE token RENAME TO mislaid")
+
+    response = browser.http.post("/sign-out")
+
+    assert SIGN_IN_COOKIE not in browser.http.cookies
+    assert "This browser is signed out" in response.text
+    assert "cannot be used" not in response.text  # which is how the driver's own words begin
+
+
+def test_a_token_form_that_is_sent_again_makes_no_second_token(shared):
+    form = {"name": "only one", "once": "a1"}
+
+    statuses = [shared.admin.http.post("/tokens", data=form).status_code for _ in range(2)]
+
+    assert statuses == [200, 409]
+    assert [each.name for each in tokens.api_tokens(shared.db)].count("only one") == 1
+
+
 def test_any_replica_honours_a_sign_in_and_its_revocation(shared, start_shared):
     replica = start_shared(database=shared.core.settings.database, secret_key="another")
     cookies = shared.signed_in(tokens.create_token(shared.db, "roaming", "viewer")).http.cookies

@@ -45,7 +45,9 @@ def expected_statuses(complaints):
 @pytest.fixture(scope="module")
 def open_page(browser, app, complaints):
     def on_console(message):
-        if message.type in ("error", "warning"):
+        # A page goes on asking for its servers' state after a test has stopped its app.
+        is_check = message.location["url"].endswith("/status")
+        if message.type in ("error", "warning") and not is_check:
             complaints.append(message.text)
 
     def open_page(permissions=("clipboard-read", "clipboard-write"), **options):
@@ -86,5 +88,7 @@ def page(tab):
     tab.unroute_all(behavior="ignoreErrors")
     if tab.url != "about:blank":
         tab.evaluate("localStorage.clear()")
+        tab.evaluate("addEventListener('pagehide', () => sessionStorage.clear())")
+        tab.evaluate("addEventListener('visibilitychange', () => sessionStorage.clear())")
         tab.goto("about:blank")
     tab.context.clear_cookies()

@@ -50,6 +50,7 @@ def audit(page, axe):
         "/collections",
         "/changes",
         "/usage",
+        "/usage/prompts",
         "/servers",
         "/servers/{server}",
         "/connect",

@@ -178,7 +178,7 @@ def test_a_request_over_the_limit_is_refused_in_words(page, url, expected_status
     field(page, "Diff").evaluate("field => { field.hidden = true; field.value = '%'.repeat(3e6) }")
     button(page, "Preview").click()
 
-    expect(toast(page)).to_have_text("The request is over the limit of 8 MB.")
+    expect(page.get_by_role("alert")).to_have_text("The request is over the limit of 8 MB.")
     expect(page.locator("#preview")).to_contain_text("See exactly what the model would get")
 
 

@@ -56,6 +56,23 @@ def test_any_two_versions_of_a_long_prompt_are_compared_in_both_views(page, url)
     expect(sides).to_have_text(["Review the change.", "Inspect the change."])
 
 
+def test_on_a_phone_the_differences_come_before_the_timeline(page, url):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(f"{url}/history")
+
+    differences, timeline = page.get_by_label("Differences"), page.locator(".timeline")
+    assert differences.bounding_box()["y"] < min(640, timeline.bounding_box()["y"])
+
+
+def test_paging_the_timeline_keeps_both_versions(page, url, monkeypatch):
+    monkeypatch.setattr("promptshelf.pages.history.VERSIONS_PER_PAGE", 2)
+    page.goto(f"{url}/history?from=1&to=3")
+    link(page, "Next").click()
+
+    expect(page.locator(".timeline li")).to_have_count(1)
+    expect(page.get_by_label("From version")).to_have_value("1")
+
+
 def test_an_old_version_is_copied_and_given_a_note(page, url):
     page.goto(f"{url}/history?to=2")
     assert copied_by(page, button(page, "Copy text").click) == TEXTS[1]
@@ -99,6 +116,7 @@ def test_changes_are_filtered_and_a_removed_prompt_keeps_its_page(page, app, exp
 
     link(page, "Old").click()
     expect(page.get_by_text("eng stopped publishing this prompt")).to_be_visible()
+    expect(page.get_by_label("Differences")).to_contain_text("The prompt was removed")
     link(page, "Playground").click()
     expected_statuses.add(410)
     expect(preview(page)).to_contain_text("no longer publishes old")

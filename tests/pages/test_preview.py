@@ -1,9 +1,10 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-from pages.showcase import EVERY_KIND, message
+from pages.showcase import EVERY_KIND, PNG, message
 from pages.site import Delayed, button, copied_by, field, link, preview, toast
 from promptshelf.clients import CLIENTS
 from support.app import eventually
@@ -17,6 +18,7 @@ RESULTS = {
     "exact": EXACT,
     "large": LARGE,
     "active": ACTIVE,
+    "embedded": {"messages": [message(type="resource", resource={"uri": "a.png", "blob": PNG})]},
     "malformed": {"messages": [7, {"role": "user"}, message(type="image", data="?")]},
 }
 
@@ -64,9 +66,14 @@ def test_every_kind_of_content_is_shown_in_order_with_its_role(page, visit):
         "text/markdown · 9 Bytes Be brief.", use_inner_text=True
     )
     with page.expect_download() as download:
-        link(result, "Download").click()
+        link(messages.nth(5), "Download").click()
     assert download.value.suggested_filename == "data.bin"
     assert download.value.path().read_bytes() == b"\0\1"
+    with page.expect_download() as download:
+        link(messages.nth(1), "Download").click()
+    assert download.value.suggested_filename == "image.png"
+    expect(link(messages.nth(2), "Download")).to_have_attribute("download", re.compile("^audio"))
+    assert copied_by(page, button(result, "Copy address").click) == "https://docs.example/guide"
     expect(messages.nth(6)).to_contain_text('"depth": 3')
     expect(messages.nth(7)).to_contain_text("Unknown role")
     expect(messages.nth(8)).to_contain_text("starts the model’s reply")
@@ -90,6 +97,15 @@ def test_the_markdown_and_json_views_stay_chosen_across_previews(page, visit):
 
     page.get_by_role("radio", name="Markdown").press("ArrowRight")
     assert json.loads(copied_by(page, button(page, "Copy JSON").click)) == EVERY_KIND
+
+
+def test_an_embedded_picture_is_shown_on_a_light_ground_in_the_dark(page, visit):
+    page.emulate_media(color_scheme="dark")
+    visit("embedded")
+
+    picture = preview(page).get_by_role("img", name="The image in this message")
+    expect(picture).to_have_js_property("naturalWidth", 1)
+    expect(picture).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
 def test_markdown_loads_and_runs_nothing(page, visit):

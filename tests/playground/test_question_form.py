@@ -17,6 +17,8 @@ def answer(schema, *typed):
     ("schema", "typed", "value"),
     [
         (COUNT, ["7"], 7),
+        ({"format": "date-time"}, ["2026-05-01 14:30+02:00"], "2026-05-01T14:30:00+02:00"),
+        ({"type": "boolean"}, [], False),
         ({"type": "number"}, ["0.5"], 0.5),
         (TEAMS, ["a", "c"], ["a", "c"]),
         ({"oneOf": [{"const": "x", "title": "Ex"}]}, ["x"], "x"),
@@ -31,6 +33,8 @@ def test_an_answer_gets_the_type_that_was_asked_for(schema, typed, value):
     ("schema", "typed", "complaint"),
     [
         (COUNT, [""], "It is required."),
+        ({"format": "date"}, ["2026-02-31"], "It must be a date, such as 2026-05-01."),
+        ({"format": "email"}, ["nobody"], "It must be an email address."),
         (COUNT, ["2.5"], "It must be a whole number."),
         (COUNT, ["10"], "It must be at most 9."),
         ({"type": "number"}, ["nan"], "It must be a number."),

@@ -60,6 +60,10 @@ def test_an_admin_connects_a_protected_server_and_removes_it(browser, start_app,
         press(page, "Add server")
         press(page, "Connect hr")
         page.get_by_role("link", name="Continue").click()
+        page.get_by_role("link", name="Deny").click()
+        expect(page.get_by_role("alert")).to_contain_text("Connect again")
+        press(page, "Connect hr")
+        page.get_by_role("link", name="Continue").click()
         page.get_by_role("link", name="Allow").click()
         expect(page.get_by_role("link", name="1 prompt")).to_be_visible()
 

@@ -82,3 +82,23 @@ def test_text_stays_text_in_the_csv(start_app, scripted):
     [row] = csv.DictReader(io.StringIO(download))
     assert [row["server"], row["name"], row["title"]] == ["'-team", "'=1+1", f"'{tricky['title']}"]
     assert row["previews"] == "1"
+
+
+def test_every_prompt_is_on_a_sorted_list_and_its_export(start_app, scripted, database):
+    names = [f"p{number:02}" for number in range(14)]
+    server = scripted(*map(prompt, names), faults={"prompts/get:p13": {"status": 500}})
+    app = start_app({"team": server.entry}, database=database, capture="off")
+    for name in ("p01", "p02", "p02", "p13"):
+        app.render(app.prompt(name))
+    app.core.usage.flush()
+
+    def exported(query):
+        download = app.http.get(f"/usage.csv?{query}").content.decode("utf-8-sig")
+        return [row["name"] for row in csv.DictReader(io.StringIO(download))]
+
+    assert exported("") == ["p02", "p01", "p13"]
+    assert exported("show=failing") == ["p13"]
+    assert exported("show=unused&sort=name") == ["p00", *names[3:13]]
+    assert exported("show=all&sort=name&reverse=1") == names[::-1]
+    assert app.http.get("/usage/prompts?show=unused").text.count('class="prompt-link"') == 11
+    assert "Of 11 prompts, these 10" in app.http.get("/usage").text

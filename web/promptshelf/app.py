@@ -13,8 +13,9 @@ from promptshelf import ASSETS, __version__, api, pages
 from promptshelf.access.authentication import FEED_PATH, PATHS_FOR_PROGRAMS
 from promptshelf.errors import Unidentified
 from promptshelf.gateway.endpoint import Gateway
-from promptshelf.pages.templating import error_page
+from promptshelf.pages.error_pages import error_page
 from promptshelf.serving.core import Core
+from promptshelf.serving.double_submit import DoubleSubmitMiddleware
 from promptshelf.serving.error_responses import EXPECTED, error_response
 from promptshelf.serving.middleware import MAX_BODY_BYTES, SecurityMiddleware
 from promptshelf.settings import Settings
@@ -49,6 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _add_middleware(app: FastAPI, settings: Settings, session_key: str) -> None:
+    app.add_middleware(DoubleSubmitMiddleware)
     app.add_middleware(
         SessionMiddleware,  # holds a guest's id, or an OpenID sign-in that is under way
         secret_key=session_key,
@@ -68,7 +70,7 @@ async def _answer_failure(request: Request, error: Exception) -> Response:
         failure.headers["WWW-Authenticate"] = 'Basic realm="Promptshelf"'
     if _is_from_program(request):
         return JSONResponse({"detail": failure.message}, failure.status, failure.headers)
-    return error_page(request, failure)
+    return await error_page(request, error, failure)
 
 
 def _is_from_program(request: Request) -> bool:

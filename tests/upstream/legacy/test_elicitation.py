@@ -283,3 +283,19 @@ async def test_a_legacy_url_error_becomes_a_request_to_visit(scripted, connect):
         await answer(connection, asked, {"action": "decline"}, name="b")
     assert (await answer(connection, asked, {"action": "accept"}, name="b")).messages
     assert len(server.calls("prompts/get")) == 3
+
+
+async def test_a_result_says_that_its_question_was_refused_while_a_completion_hung(
+    scripted, connect
+):
+    faults = {"completion/complete": {"hang": True}, "prompts/get": {"ask": [0], "delay": 0.8}}
+    server = scripted(faults=faults)
+    connection = connect(server.spec(), timeout=1.2)
+    await connection.list_prompts()
+    hung = asyncio.create_task(connection.complete("a", "x", "", {}))
+    await until(lambda: server.calls("completion/complete"))
+
+    [warning] = (await connection.get_prompt("a", {})).warnings
+
+    assert "a question that you did not get to answer" in warning
+    await hung

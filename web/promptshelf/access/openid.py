@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 
 import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.base_client import MismatchingStateError
 from authlib.integrations.starlette_client import OAuth
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from promptshelf.access.caller import Caller
 from promptshelf.access.claims import caller_from
@@ -41,10 +42,20 @@ class Provider:
             },
         )
 
-    async def send_to(self, request: Request, callback_url: str) -> Response:
+    async def send_to(self, request: Request, callback_url: str, destination: str) -> Response:
+        """The destination is kept with this sign-in's state, as several tabs may each have one."""
         with self._explaining_failures():
-            response: Response = await self._client.authorize_redirect(request, callback_url)
-        return response
+            started = await self._client.create_authorization_url(callback_url)
+            await self._client.save_authorize_data(
+                request, redirect_uri=callback_url, destination=destination, **started
+            )
+        return RedirectResponse(started["url"], HTTPStatus.FOUND)
+
+    async def destination_of(self, request: Request) -> str | None:
+        """Of the sign-in that this request returns from. Ask before `receive_from` ends it."""
+        state = request.query_params.get("state")
+        started = await self._client.framework.get_state_data(request.session, state)
+        return started.get("destination") if started else None
 
     async def receive_from(self, request: Request) -> Caller:
         with self._explaining_failures():

@@ -47,16 +47,26 @@ _BY_DIGEST = _LIVE.where(TokenRow.digest == bindparam("digest"))
 
 
 def create_token(
-    db: Database, name: str, role: str, groups: Iterable[str] = (), lasts: timedelta | None = None
+    db: Database,
+    name: str,
+    role: str,
+    groups: Iterable[str] = (),
+    lasts: timedelta | None = None,
+    once: str = "",
 ) -> str:
-    """A token that is an identity of its own. Returns its secret, which is not kept."""
+    """A token that is an identity of its own. Returns its secret, which is not kept.
+
+    Of the requests that have the same `once` and name, only the first makes a token.
+    """
     name = checked_name(name, "A token")
     named_groups = frozenset(filter(None, map(str.strip, groups)))
     holder = Caller(f"token:{secrets.token_hex(8)}", name, Role(role), named_groups)
-    return _issue(db, Kind.API, holder, lasts)
+    return _issue(db, Kind.API, holder, lasts, once)
 
 
-def create_own_token(db: Database, owner: Caller, name: str, role: Role, lasts: timedelta) -> str:
+def create_own_token(
+    db: Database, owner: Caller, name: str, role: Role, lasts: timedelta, once: str = ""
+) -> str:
     """A token that acts as its owner, with no more than the owner's rights."""
     if not owner.is_signed_in:
         raise Forbidden("Sign in to create a token of your own.")
@@ -64,7 +74,7 @@ def create_own_token(db: Database, owner: Caller, name: str, role: Role, lasts: 
     if len(api_tokens(db, owner.person)) >= MAX_OWN_TOKENS:
         raise Conflict(f"You have reached the limit of {MAX_OWN_TOKENS} tokens; revoke one first.")
     name = f"{owner.name} / {checked_name(name, 'A token')}"
-    return _issue(db, Kind.API, replace(owner, name=name, role=role), lasts)
+    return _issue(db, Kind.API, replace(owner, name=name, role=role), lasts, once)
 
 
 def sign_in(db: Database, caller: Caller) -> str:
@@ -113,10 +123,12 @@ def revoke(db: Database, id_or_name: str, person: str | None = None) -> Token:
     return found[0]
 
 
-def _issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None) -> str:
+def _issue(
+    db: Database, kind: Kind, holder: Caller, lasts: timedelta | None, once: str = ""
+) -> str:
     secret = f"pshelf_{secrets.token_hex(32)}"
     token = TokenRow(
-        id=secrets.token_hex(6),
+        id=_digest(f"{once} {holder.name}")[:12] if once else secrets.token_hex(6),
         digest=_digest(secret),
         kind=kind,
         name=holder.name,
@@ -128,6 +140,11 @@ def _issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None) ->
     )
     with db.write() as session:
         session.exec(delete(TokenRow).where(col(TokenRow.expires_at) < now()))
+        if session.get(TokenRow, token.id):
+            raise Conflict(
+                f"The token {holder.name} was already created, and its secret is shown only once. "
+                "If you did not copy it, revoke it and create another."
+            )
         if token.parent_id:
             # Locked, so that revoking the parent at this moment cannot miss its child.
             parent = session.get(TokenRow, token.parent_id, with_for_update=True)

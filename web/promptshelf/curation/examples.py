@@ -32,7 +32,7 @@ def find(catalog: CatalogView, entry: Entry, example_id: str) -> Example:
     with catalog.read() as session:
         if found := read_as(session, Example, query):
             return found[0]
-    raise NotFound("There is no such example.")
+    raise NotFound("That example is not here; someone may have deleted it.")
 
 
 def save(catalog: CatalogView, entry: Entry, name: str, arguments: dict[str, str]) -> str:

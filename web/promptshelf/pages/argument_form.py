@@ -3,18 +3,25 @@
 import re
 from dataclasses import dataclass
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from fastapi import Depends, Request
 from starlette.datastructures import FormData
 
 from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.identity import digest
 from promptshelf.descriptor import Argument
+from promptshelf.errors import Conflict
 from promptshelf.serving.middleware import MAX_BODY_BYTES
 
 
 def field_name(argument: Argument, prefix: str = "arg") -> str:
     return f"{prefix}.{quote(argument.name)}"
+
+
+def form_key(entry: Entry) -> str:
+    """Changes when the prompt's form would have other fields."""
+    return digest(*(f"{each.name} {each.required}" for each in entry.arguments))
 
 
 @dataclass(frozen=True)
@@ -29,14 +36,35 @@ class ArgumentForm:
     def text(self, name: str) -> str:
         return "".join(self.all(name)[:1])
 
-    def arguments(self, entry: Entry) -> dict[str, str]:
+    def values(self, entry: Entry) -> dict[str, str]:
         """A blank field is left out, unless its box for an empty string is ticked."""
         values = {}
         for argument in entry.arguments:
             value = self.text(field_name(argument))
             if value.strip() or field_name(argument, "empty") in self.data:
-                values[argument.name] = value
+                # Enter after a single line was meant to send it, not to lengthen it.
+                is_one_line = value.strip() and value.find("\n") == len(value) - 1
+                values[argument.name] = value[:-1] if is_one_line else value
         return values
+
+    def strays(self, entry: Entry) -> dict[str, str]:
+        """Values for arguments that the prompt does not have, as after one was renamed."""
+        names = {unquote(key[4:]): key for key in self.data if key.startswith("arg.")}
+        known = {argument.name for argument in entry.arguments}
+        given = {name: self.text(key) for name, key in names.items() if name not in known}
+        return {name: value for name, value in given.items() if value.strip()}
+
+    def is_outdated(self, entry: Entry) -> bool:
+        return self.text("fields") not in ("", form_key(entry))
+
+    def arguments(self, entry: Entry) -> dict[str, str]:
+        """`values`, for saving: refused if a field that the person filled would be lost."""
+        if self.is_outdated(entry) and (strays := self.strays(entry)):
+            raise Conflict(
+                f"This prompt has changed, and no longer takes {', '.join(strays)}. "
+                "Reload the page; what you typed is kept."
+            )
+        return self.values(entry)
 
 
 async def _read(request: Request) -> ArgumentForm:

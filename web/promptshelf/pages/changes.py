@@ -5,12 +5,14 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Response
 
+from promptshelf.pages import server_status
 from promptshelf.pages.templating import PageNumber, render
 from promptshelf.serving.context import Viewer
 from promptshelf.store.columns import now
 from promptshelf.versions import feed
 
 router = APIRouter()
+router.include_router(server_status.router)
 
 PAGE_SIZE = 50
 

@@ -4,13 +4,16 @@ import json
 import re
 import shlex
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
 from markupsafe import Markup, escape
 
+from promptshelf.access.caller import Caller
+from promptshelf.catalog.identity import digest
+from promptshelf.catalog.server import Server
 from promptshelf.sources.library.icon_field import lucide_shapes
 from promptshelf.store.columns import now
 
@@ -35,6 +38,10 @@ def ago(moment: datetime) -> str:
     return "just now"
 
 
+def is_recent(moment: datetime) -> bool:
+    return now() - moment < RECENT
+
+
 def clock(moment: datetime) -> str:
     return f"{moment:%H:%M} UTC" if moment.date() == now().date() else f"{moment.day} {moment:%b}"
 
@@ -48,15 +55,27 @@ def exact(text: str) -> Markup:
     return escape(text).replace("\r", Markup("&#13;"))
 
 
+def draft_owner(caller: Caller) -> str:
+    """Names whose typed values a browser tab holds, without giving their identity to scripts."""
+    return digest(caller.person)[:16] if caller.is_signed_in else "guest"
+
+
+def state_digest(servers: Iterable[Server]) -> str:
+    states = (f"{each.id} {each.status} {each.revision} {each.error}" for each in servers)
+    return digest(*sorted(states))[:16]
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
     "plural": plural,
     "exact": exact,
     "clock": clock,
+    "draft_owner": draft_owner,
+    "state_digest": state_digest,
     "split": str.split,
     "merged": lambda first, second: first | second,
     "shell_word": lambda word: shlex.quote(str(word)),
-    "is_recent": lambda moment: now() - moment < RECENT,
+    "is_recent": is_recent,
     "number": lambda number: f"{number:,}",
     "hue": lambda text: zlib.crc32(text.encode()) % _HUES,
     "json": lambda value: json.dumps(value, indent=2, ensure_ascii=False),

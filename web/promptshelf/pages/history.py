@@ -5,8 +5,11 @@ from typing import Annotated, Literal
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Form, Query, Response
+from pydantic import BeforeValidator
 
+from promptshelf.catalog.identity import digest
 from promptshelf.curation import examples
+from promptshelf.errors import Conflict
 from promptshelf.pages.prompt import render_tab
 from promptshelf.pages.templating import Text, redirect
 from promptshelf.serving.context import Admin, Editor, Viewer
@@ -18,16 +21,17 @@ from promptshelf.versions.version_diff import diff_versions
 router = APIRouter(prefix="/prompts/{id}")
 
 VERSIONS_PER_PAGE = 30
+_BLANK_IS_NONE = BeforeValidator(lambda given: given or None)
 
 
 @router.get("/history")
 def history_page(
     ctx: Viewer,
     id: str,
-    old: Annotated[int | None, Query(alias="from")] = None,
-    new: Annotated[int | None, Query(alias="to")] = None,
+    old: Annotated[int | None, Query(alias="from"), _BLANK_IS_NONE] = None,
+    new: Annotated[int | None, Query(alias="to"), _BLANK_IS_NONE] = None,
     view: Literal["unified", "split"] = "unified",
-    page: Annotated[int | None, Query(ge=1, le=10**6)] = None,
+    page: Annotated[int | None, Query(ge=1, le=10**6), _BLANK_IS_NONE] = None,
 ) -> Response:
     catalog = ctx.catalog
     entry = catalog.entry(id)
@@ -47,7 +51,9 @@ def history_page(
         ),
         page=page,
         last_page=-(-entry.version // VERSIONS_PER_PAGE),
+        before=before,
         shown=shown,
+        note_key=digest(shown.note),
         difference=diff_versions(before, shown) if before.number != shown.number else None,
         view=view,
         is_planned=is_captured(entry, entry.server.capture_mode),
@@ -56,8 +62,12 @@ def history_page(
 
 
 @router.post("/versions/{number}/note")
-def set_note(ctx: Editor, id: str, number: int, note: Text = "") -> Response:
+def set_note(ctx: Editor, id: str, number: int, note: Text = "", based_on: Text = "") -> Response:
     entry = ctx.catalog.entry(id)
+    stored = history.version(ctx.catalog, entry, number).note
+    if based_on not in ("", digest(stored)) and note.strip() != stored:
+        theirs = f"changed this note to “{stored}”" if stored else "removed this note"
+        raise Conflict(f"Someone else has just {theirs}. Save again to replace it with yours.")
     history.set_note(ctx.catalog, entry, number, note)
     return redirect(f"{entry.url}/history?to={number}")
 

@@ -1,6 +1,7 @@
 """A rendered result, prepared for display."""
 
 import base64
+import mimetypes
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,11 +11,10 @@ from typing import Any
 import filetype
 
 from promptshelf.jsontypes import Json
-from promptshelf.pages.markdown import to_html
+from promptshelf.pages.markdown import Formatter
 from promptshelf.playground.renderer import Result
 from promptshelf.upstream.message_text import text_of
 
-MARKDOWN_LENGTH = 50_000
 _LONG_TEXT = 8_000
 _MOST_HIGHLIGHTS = 200
 _NOUNS = {"resource": "binary resource", "resource_link": "resource link"}
@@ -101,7 +101,19 @@ class Message:
 
     @property
     def file_name(self) -> str:
-        return re.split(r"[/\\]", str(self.resource.get("uri", "")))[-1] or "download"
+        named = re.split(r"[/\\]", str(self.resource.get("uri", "")))[-1]
+        extension = self.binary and mimetypes.guess_extension(self.binary.media_type)
+        return named or f"{self.kind}{extension or ''}"
+
+    @property
+    def is_picture(self) -> bool:
+        return self.binary is not None and self.binary.media_type.startswith("image/")
+
+    @property
+    def is_sound(self) -> bool:
+        # Some audio is in a container that is known by its use for video.
+        kinds = ("audio/", "video/") if self.kind == "audio" else ("audio/",)
+        return self.binary is not None and self.binary.media_type.startswith(kinds)
 
     @cached_property
     def binary(self) -> Binary | None:
@@ -120,7 +132,7 @@ class Preview:
         self.messages = [Message(wire) for wire in result.messages]
         self._values = [value.strip() for value in values.values() if value.strip()]
         self._texts = [text for message in self.messages if (text := message.text) is not None]
-        self._markdown_left = MARKDOWN_LENGTH
+        self.markdown = Formatter()
 
     @property
     def wire(self) -> Json:
@@ -156,12 +168,6 @@ class Preview:
                 yield text[start:end], True
                 position = end
         yield text[position:], False
-
-    def markdown(self, text: str) -> tuple[str, bool]:
-        """Its HTML, and whether that is cut short. All messages share one allowance."""
-        shown = text[: self._markdown_left]
-        self._markdown_left -= len(shown)
-        return to_html(shown), len(shown) < len(text)
 
 
 def _occurrences(value: str, text: str) -> Iterator[tuple[int, int]]:

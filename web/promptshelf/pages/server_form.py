@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel
 
+from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
-from promptshelf.errors import Invalid, Refusal
+from promptshelf.errors import Conflict, Invalid, Refusal
 from promptshelf.pages.templating import redirect, render
 from promptshelf.servers.draft import ServerDraft
 from promptshelf.serving.context import Admin, RequestContext
@@ -26,6 +27,7 @@ class ServerForm(BaseModel):
     scope: str = ""
     grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
     action: Literal["save", "test"] = "save"
+    based_on: str = ""  # a digest of the settings that the form was opened with
 
     @classmethod
     def of(cls, draft: ServerDraft) -> "ServerForm":
@@ -34,6 +36,7 @@ class ServerForm(BaseModel):
             url=draft.url,
             headers="\n".join(f"{name}: {value}" for name, value in draft.headers.items()),
             groups="\n".join(draft.groups),
+            based_on=_digest(draft),
             **{key: value for key, value in client.items() if value},
         )
 
@@ -89,6 +92,7 @@ async def _submit(ctx: RequestContext, server: Server | None, typed: ServerForm)
             listing = await ctx.core.server_editor.try_out(server, draft, timeout)
             return _form(ctx, server, typed, listing=listing)
         if server:
+            await _check_unchanged(ctx, server, typed)
             await ctx.core.server_editor.edit(server, draft)
         else:
             await ctx.core.server_editor.add(draft)
@@ -101,12 +105,26 @@ async def _submit(ctx: RequestContext, server: Server | None, typed: ServerForm)
     return redirect("/servers")  # which follows it as it connects
 
 
+async def _check_unchanged(ctx: RequestContext, server: Server, typed: ServerForm) -> None:
+    stored = ServerForm.of(await ctx.core.server_editor.masked_draft(server))
+    if typed.based_on not in ("", stored.based_on):
+        typed.based_on = stored.based_on
+        groups = ", ".join(stored.groups.splitlines()) or "none"
+        raise Conflict(
+            f"Someone else has edited this server since you opened it. Its address is now "
+            f"{stored.url}, and its groups: {groups}. Save again to replace their settings."
+        )
+
+
+def _digest(draft: ServerDraft) -> str:
+    return identity.digest(repr((draft.url, draft.headers, draft.groups, draft.oauth)))
+
+
 def _form(
     ctx: RequestContext, server: Server | None, typed: ServerForm, status: int = 200, **outcome: Any
 ) -> Response:
     response = render(ctx, "servers/form.html", server=server, typed=typed, outcome=outcome)
     response.status_code = status
-    response.headers["Cache-Control"] = "no-store"  # it may hold secrets that were just typed
     return response
 
 

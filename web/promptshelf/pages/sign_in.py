@@ -10,7 +10,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from promptshelf.access import tokens
 from promptshelf.access.authentication import SIGN_IN_COOKIE
 from promptshelf.access.caller import Caller
-from promptshelf.errors import NotFound, Refusal, Unidentified
+from promptshelf.errors import NotFound, Refusal, Unavailable, Unidentified
 from promptshelf.pages.templating import redirect, sign_in_page
 from promptshelf.serving.context import begin_request
 from promptshelf.serving.core import core_of
@@ -23,6 +23,10 @@ router = APIRouter()
 
 Destination = Annotated[str, Query(alias="next")]
 
+_ONLY_THIS_BROWSER = (
+    "This browser is signed out. The database cannot be reached, so a copy of its cookie would "
+    "work until the sign-in expires."
+)
 # Browsers read //host and /\host as another site, and skip tabs and line breaks to get there.
 _OWN_PATH = re.compile(r"/(?![/\\])[^\0-\x1f]{0,1000}")
 
@@ -49,17 +53,18 @@ async def sign_in_with_token(
 @router.get("/sign-in/openid")
 async def leave_for_provider(request: Request, destination: Destination = "/") -> Response:
     core, provider = core_of(request), _provider(request)
-    request.session["destination"] = _on_this_site(destination)
+    callback_url = f"{core.base_url(request)}/sign-in/callback"
     try:
         core.auth.count_sign_in(request)
-        return await provider.send_to(request, f"{core.base_url(request)}/sign-in/callback")
+        return await provider.send_to(request, callback_url, _on_this_site(destination))
     except Refusal as refusal:
         return _ask_again(request, destination, refusal)
 
 
 @router.get("/sign-in/callback")
 async def return_from_provider(request: Request) -> Response:
-    provider, destination = _provider(request), request.session.pop("destination", "/")
+    provider = _provider(request)
+    destination = await provider.destination_of(request) or "/"
     try:
         core_of(request).auth.count_sign_in(request)
         return await _admit(request, await provider.receive_from(request), destination)
@@ -69,14 +74,19 @@ async def return_from_provider(request: Request) -> Response:
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
-    tokens.sign_out(core_of(request).db, request.cookies.get(SIGN_IN_COOKIE, ""))
-    response = redirect("/sign-in")
+    try:
+        tokens.sign_out(core_of(request).db, request.cookies.get(SIGN_IN_COOKIE, ""))
+        response = redirect("/sign-in")
+    except Unavailable:
+        response = _ask_again(request, "/", Unavailable(_ONLY_THIS_BROWSER))
     response.delete_cookie(SIGN_IN_COOKIE)
     return response
 
 
 async def _admit(request: Request, caller: Caller, destination: str) -> Response:
     core = core_of(request)
+    if earlier := request.cookies.get(SIGN_IN_COOKIE):
+        await run_sync(tokens.sign_out, core.db, earlier)
     response = redirect(_on_this_site(destination))
     response.set_cookie(
         SIGN_IN_COOKIE,

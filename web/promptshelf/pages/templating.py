@@ -1,5 +1,7 @@
 """Turns a template and its context into a response."""
 
+import secrets
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Annotated, Any
 
@@ -15,10 +17,15 @@ from promptshelf.clients.client import Client
 from promptshelf.pages import charts, formatting
 from promptshelf.serving.context import RequestContext
 from promptshelf.serving.core import core_of
-from promptshelf.serving.error_responses import ErrorResponse
 
 Text = Annotated[str, Form()]
 PageNumber = Annotated[int, Query(ge=1, le=10**6), BeforeValidator(lambda given: given or 1)]
+
+_PAGE_HEADERS: Mapping[str, str] = {
+    "Vary": "HX-Request-Type",
+    "Cache-Control": "no-store",  # or Back would show an old page, even after signing out
+    "Promptshelf-Page": "1",  # by which the pages' script tells our errors from a proxy's
+}
 
 templates = Environment(
     loader=FileSystemLoader(ASSETS / "templates"),
@@ -30,6 +37,7 @@ templates = Environment(
 )
 templates.filters |= formatting.FILTERS
 templates.globals |= {"icon": formatting.icon, "charts": charts, "clients": CLIENTS, "roles": Role}
+templates.globals["nonce"] = secrets.token_hex
 
 
 def render(ctx: RequestContext, template: str, **context: Any) -> Response:
@@ -38,10 +46,17 @@ def render(ctx: RequestContext, template: str, **context: Any) -> Response:
 
 def render_for(request: Request, template: str, **context: Any) -> Response:
     """For pages that are also shown to someone who has not been identified."""
-    ctx = getattr(request.state, "ctx", None)
+    ctx, refused = (getattr(request.state, name, None) for name in ("ctx", "refused"))
+    sent = refused.typed if refused else {}
     common = {"request": request, "ctx": ctx, "way_back": way_back}
-    html = templates.get_template(template).render(context | common)
-    return HTMLResponse(html, headers={"Vary": "HX-Request-Type"})
+    html = templates.get_template(template).render(
+        context | common | {"refused": refused, "sent": sent}
+    )
+    return page_response(html)
+
+
+def page_response(html: str | bytes) -> Response:
+    return HTMLResponse(html, headers=_PAGE_HEADERS)
 
 
 def redirect(url: str) -> Response:
@@ -50,6 +65,11 @@ def redirect(url: str) -> Response:
 
 def wants_fragment(request: Request) -> bool:
     return request.headers.get("HX-Request-Type") == "partial"
+
+
+def is_redraw(request: Request) -> bool:
+    """Whether the page is drawn for its own script or for a failure, and not for a visit."""
+    return "Promptshelf-Redraw" in request.headers or hasattr(request.state, "refused")
 
 
 def chosen_client(request: Request) -> Client:
@@ -71,16 +91,3 @@ def sign_in_page(request: Request, destination: str, problem: str = "") -> Respo
     has_provider = core_of(request).auth.provider is not None
     context = {"destination": destination, "problem": problem, "has_provider": has_provider}
     return render_for(request, "account/sign_in.html", **context)
-
-
-def error_page(request: Request, failure: ErrorResponse) -> Response:
-    if wants_fragment(request):
-        response = render_for(request, "errors/_toast.html", failure=failure)
-        response.headers.update({"HX-Retarget": "#toast", "HX-Reswap": "innerHTML"})
-    elif failure.status == HTTPStatus.UNAUTHORIZED:
-        # At the address that was asked for, so that its fragment stays.
-        response = sign_in_page(request, way_back(request))
-    else:
-        heading = HTTPStatus(failure.status).phrase.capitalize()
-        response = render_for(request, "errors/page.html", failure=failure, heading=heading)
-    return failure.applied_to(response)

@@ -22,12 +22,14 @@ def account_page(ctx: Viewer) -> Response:
 
 
 @router.post("/account/tokens")
-def create_own_token(ctx: Viewer, name: Text = "", role: ChosenRole = Role.VIEWER) -> Response:
+def create_own_token(
+    ctx: Viewer, name: Text = "", role: ChosenRole = Role.VIEWER, once: Text = ""
+) -> Response:
     lasts = timedelta(ctx.core.settings.token_days)
-    secret = tokens.create_own_token(ctx.core.db, ctx.caller, name, role, lasts)
+    secret = tokens.create_own_token(ctx.core.db, ctx.caller, name, role, lasts, once)
     if wants_fragment(ctx.request):
-        return _unstored(render(ctx, "account/_secret.html", secret=secret))
-    return _unstored(_own_tokens(ctx, secret))
+        return render(ctx, "account/_secret.html", secret=secret)
+    return _own_tokens(ctx, secret)
 
 
 @router.post("/account/tokens/{token_id}/revoke")
@@ -48,10 +50,11 @@ def create_token(
     role: ChosenRole = Role.VIEWER,
     groups: Text = "",
     days: Annotated[int | None, Form(ge=1, le=MAX_TOKEN_DAYS)] = None,
+    once: Text = "",
 ) -> Response:
     lasts = timedelta(days) if days else None
-    secret = tokens.create_token(ctx.core.db, name, role, groups.split(","), lasts)
-    return _unstored(_all_tokens(ctx, secret))
+    secret = tokens.create_token(ctx.core.db, name, role, groups.split(","), lasts, once)
+    return _all_tokens(ctx, secret)
 
 
 @router.post("/tokens/{token_id}/revoke")
@@ -69,8 +72,3 @@ def _all_tokens(ctx: RequestContext, secret: str = "") -> Response:
     everyones = tokens.api_tokens(ctx.core.db)
     context = {"tokens": everyones, "secret": secret, "max_days": MAX_TOKEN_DAYS}
     return render(ctx, "account/tokens.html", **context)
-
-
-def _unstored(response: Response) -> Response:
-    response.headers["Cache-Control"] = "no-store"
-    return response

@@ -2,19 +2,46 @@
 
 import csv
 import io
+from dataclasses import dataclass, replace
 from typing import Annotated
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 
+from promptshelf.catalog.view import CatalogView
 from promptshelf.pages.prompt import render_tab
-from promptshelf.pages.templating import render
+from promptshelf.pages.templating import PageNumber, render
 from promptshelf.serving.context import Viewer
-from promptshelf.usage import reports
+from promptshelf.usage import prompt_list, reports
 from promptshelf.versions import history
 
 router = APIRouter()
 
 Days = Annotated[int, Query(ge=1, le=366)]
+
+PAGE_SIZE = 100
+
+
+@dataclass(frozen=True)
+class WhichPrompts:
+    days: Days = 30
+    show: prompt_list.Show = "active"
+    sort: prompt_list.Sort | None = None
+    reverse: bool = False
+
+    @property
+    def order(self) -> prompt_list.Sort:
+        return self.sort or prompt_list.USUAL_SORT[self.show]
+
+    def lines(self, catalog: CatalogView) -> list[prompt_list.Line]:
+        return prompt_list.lines(catalog, self.days, self.show, self.order, self.reverse)
+
+    def query(self, **changes: object) -> str:
+        values = vars(self) | changes
+        return urlencode({key: 1 if on is True else on for key, on in values.items() if on})
+
+
+Which = Annotated[WhichPrompts, Depends()]
 
 
 @router.get("/prompts/{id}/usage")
@@ -32,15 +59,26 @@ def usage_page(ctx: Viewer, days: Days = 30) -> Response:
     return render(ctx, "usage/page.html", overview=overview, days=days)
 
 
+@router.get("/usage/prompts")
+def usage_by_prompt_page(ctx: Viewer, which: Which, page: PageNumber = 1) -> Response:
+    if "show" not in ctx.request.query_params:
+        which = replace(which, show="all")
+    lines = which.lines(ctx.catalog)
+    rows = prompt_list.with_entries(ctx.catalog, lines[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
+    paging = {"page": page, "last_page": -(-len(lines) // PAGE_SIZE), "total": len(lines)}
+    return render(ctx, "usage/list.html", which=which, rows=list(rows), **paging)
+
+
 @router.get("/usage.csv")
-def usage_download(ctx: Viewer, days: Days = 30) -> Response:
+def usage_download(ctx: Viewer, which: Which) -> Response:
     sheet = io.StringIO()
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["server", "name", "title", *reports.Totals().counts, "latency_ms"])
-    for entry, totals in reports.per_prompt(ctx.catalog, days):
+    for entry, totals in prompt_list.with_entries(ctx.catalog, which.lines(ctx.catalog)):
         names = map(_as_text, (entry.server.name, entry.name, entry.title))
         writer.writerow([*names, *totals.counts.values(), totals.latency_ms])
-    attachment = {"Content-Disposition": f'attachment; filename="usage-{days}-days.csv"'}
+    name = "usage" if which.show == "active" else f"usage-{which.show}"
+    attachment = {"Content-Disposition": f'attachment; filename="{name}-{which.days}-days.csv"'}
     # The byte-order mark is how Excel tells that a file is UTF-8.
     return Response(sheet.getvalue().encode("utf-8-sig"), headers=attachment, media_type="text/csv")
 

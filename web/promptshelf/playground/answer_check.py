@@ -1,5 +1,9 @@
 """Checks one answer against the schema in a server's question."""
 
+import re
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+
 from promptshelf.errors import Invalid
 from promptshelf.jsontypes import Json
 
@@ -32,3 +36,34 @@ def check_answer(value: object, kind: str, label: str, schema: Json, choices: li
             raise Invalid(f"{label} must be {_NUMBERS[kind]}.")
         complaint = _COMPLAINTS[str(error.validator)]
         raise Invalid(complaint.format(label=label, bound=error.validator_value))
+
+
+def in_format(text: str, format: object, label: str) -> str:
+    """The text as a string of this format is written. Formats that MCP does not name pass."""
+    if str(format) not in _FORMATS:
+        return text
+    pattern, wanted, spell = _FORMATS[str(format)]
+    try:
+        if re.fullmatch(pattern, text := text.strip()):
+            return spell(text)
+    except ValueError:  # such as the 31st of February
+        pass
+    raise Invalid(f"{label} must be {wanted}.")
+
+
+def _moment(text: str) -> str:
+    moment = datetime.fromisoformat(text.upper())
+    return moment.replace(tzinfo=moment.tzinfo or UTC).isoformat().replace("+00:00", "Z")
+
+
+_DAY = r"\d{4}-\d\d-\d\d"
+_FORMATS: dict[str, tuple[str, str, Callable[[str], str]]] = {
+    "date": (_DAY, "a date, such as 2026-05-01", lambda text: str(date.fromisoformat(text))),
+    "date-time": (
+        _DAY + r"[Tt ]\d\d:\d\d(:\d\d(\.\d+)?)?([Zz]|[+-]\d\d:\d\d)?",
+        "a date and time, such as 2026-05-01 14:30",
+        _moment,
+    ),
+    "email": (r"[^@\s]+@[^@\s]+", "an email address", str),
+    "uri": (r"[A-Za-z][A-Za-z0-9+.-]*:\S+", "an address, such as https://example.com", str),
+}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from promptshelf.errors import Invalid
 from promptshelf.jsontypes import Json
-from promptshelf.playground.answer_check import check_answer
+from promptshelf.playground.answer_check import check_answer, in_format
 
 Kind = Literal["text", "integer", "number", "boolean", "choice", "choices"]
 Answers = Callable[[str], list[str]]  # the values submitted under a field's id
@@ -23,6 +23,15 @@ class Field:
     required: bool
     schema: Json
     options: dict[str, str] = field(default_factory=dict)  # value to label
+
+    @property
+    def is_moment(self) -> bool:
+        return self.kind == "text" and self.schema.get("format") == "date-time"
+
+    @property
+    def may_be_unset(self) -> bool:
+        """Whether a box that nobody touched gives no answer, rather than "no"."""
+        return not self.required and not isinstance(self.schema.get("default"), bool)
 
     @property
     def defaults(self) -> list[str]:
@@ -100,7 +109,7 @@ def _options(schema: Json) -> dict[str, str]:
 
 def _value(field: Field, submitted: list[str]) -> object:
     if field.kind == "boolean":
-        return bool(submitted)
+        return None if field.may_be_unset and not submitted else "true" in submitted
     submitted = [value for value in submitted if value]
     if not submitted and not field.required:
         return None
@@ -109,6 +118,8 @@ def _value(field: Field, submitted: list[str]) -> object:
     value: object = submitted if field.kind == "choices" else submitted[0]
     if field.kind in ("integer", "number"):
         value = _number(submitted[0])
+    elif field.kind == "text":
+        value = in_format(submitted[0], field.schema.get("format"), field.label)
     check_answer(value, field.kind, field.label, field.schema, list(field.options))
     return value
 

@@ -38,6 +38,7 @@ class Call:
     responses: dict[str, Json] | None = None
     counts_as: Event | None = Event.PREVIEW
     client: str = ""
+    visit: str = ""  # calls with the same one count once
     template: Template | None = None  # to render a stored version, and not ask the server
 
 
@@ -46,12 +47,14 @@ class Result:
     description: str | None
     messages: list[Json]
     seconds: float
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Question:
     requests: dict[str, Json]
     state: str
+    number: int = 1  # of its round
 
 
 @dataclass(frozen=True)
@@ -81,17 +84,18 @@ class Renderer:
                 return self._ask(person, entry, call, previous.number + 1, reply)
         except UpstreamError:
             if call.counts_as:
-                self._usage.count(entry, Event.ERROR, call.client)
+                self._usage.count(entry, Event.ERROR, call.client, visit=call.visit)
             raise
         seconds = time.perf_counter() - started
         if call.counts_as:
-            self._usage.count(entry, call.counts_as, call.client, seconds)
+            self._usage.count(entry, call.counts_as, call.client, seconds, call.visit)
         self._start_capturing(entry)
-        return Result(reply.description, reply.messages, seconds)
+        return Result(reply.description, reply.messages, seconds, reply.warnings)
 
     def open_question(self, person: str, entry: Entry, call: Call) -> Question:
-        """The question that this call's state belongs to."""
-        return Question(self._resume(person, entry, call).requests or {}, call.state or "")
+        """The question that this call's state belongs to, even if it is too old to answer."""
+        asked = self._resume(person, entry, call, max_age=None)
+        return Question(asked.requests or {}, call.state or "", asked.number)
 
     async def complete(
         self, entry: Entry, argument: str, value: str, context: dict[str, str]
@@ -124,16 +128,19 @@ class Renderer:
         if number > MAX_ROUNDS:
             raise UpstreamError(f"The server asked for input more than {MAX_ROUNDS} times.")
         this_round = vars(_Round(number, reply.state, reply.requests))
-        return Question(reply.requests, self._signer.dumps(this_round, _salt(person, entry, call)))
+        state = self._signer.dumps(this_round, _salt(person, entry, call))
+        return Question(reply.requests, state, number)
 
-    def _resume(self, person: str, entry: Entry, call: Call) -> _Round:
+    def _resume(
+        self, person: str, entry: Entry, call: Call, max_age: int | None = SECONDS_TO_ANSWER
+    ) -> _Round:
         if call.state is None:
             if call.responses:
                 raise Invalid("Responses need the state that came with the requests.")
             return _Round()
         try:
             salt = _salt(person, entry, call)
-            return _Round(**self._signer.loads(call.state, max_age=SECONDS_TO_ANSWER, salt=salt))
+            return _Round(**self._signer.loads(call.state, max_age=max_age, salt=salt))
         except BadData as error:
             raise Invalid(
                 "This question has expired, or belongs to another caller, prompt or "

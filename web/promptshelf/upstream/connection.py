@@ -310,10 +310,13 @@ async def _complete(session: Session, params: Json) -> Json:
     if session.is_modern:
         return await session.request("completion/complete", params, personal=True)
     send = partial(session.send, "completion/complete", params, personal=True)
-    result = await session.elicitations.start(_COMPLETION, send, interactive=False)
-    assert not isinstance(result, InputRequired)
-    return result
+    reply = await session.elicitations.start(_COMPLETION, send, interactive=False)
+    assert not isinstance(reply, InputRequired)
+    return reply.result
 
 
-def _read(step: Json | InputRequired) -> Rendered | InputRequired:
-    return step if isinstance(step, InputRequired) else results.read_prompt(step)
+def _read(step: elicitation.Reply | InputRequired) -> Rendered | InputRequired:
+    if isinstance(step, InputRequired):
+        return step
+    outcome = results.read_prompt(step.result)
+    return replace(outcome, warnings=step.warnings) if isinstance(outcome, Rendered) else outcome

@@ -41,6 +41,7 @@ class Rendered:
 
     description: str | None
     messages: list[Json]
+    warnings: tuple[str, ...] = ()  # why it may not be what the server meant to give
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
+from cachetools import LRUCache
 from sqlalchemy import func
 from sqlmodel import col, select
 
@@ -16,6 +17,8 @@ from promptshelf.store.tables import UsageRow
 
 RECENT_DAYS = 30
 MAX_CLIENT_LENGTH = 64
+_MAX_VISIT_LENGTH = 64
+_VISITS_REMEMBERED = 10_000
 
 
 class Event(StrEnum):
@@ -47,13 +50,21 @@ class UsageCounter:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._pending: defaultdict[_Key, Counter[str]] = defaultdict(Counter)
+        self._counted = LRUCache[tuple[str, str, Event], bool](_VISITS_REMEMBERED)
         self._lock, self._flushing = threading.Lock(), threading.Lock()
         self.recent_uses: Counter[str] = Counter()  # by prompt id; replaced whole
 
-    def count(self, entry: Entry, event: Event, client: str = "", seconds: float = 0) -> None:
+    def count(
+        self, entry: Entry, event: Event, client: str = "", seconds: float = 0, visit: str = ""
+    ) -> None:
+        """Each kind of event counts once for a `visit`, which is one stay on a prompt's page."""
         day, client = now().date(), client[:MAX_CLIENT_LENGTH]
         key = _Key(entry.id, day, entry.version, event, client, entry.server.id)
         with self._lock:
+            if visit:
+                if (seen := (visit[:_MAX_VISIT_LENGTH], entry.id, event)) in self._counted:
+                    return
+                self._counted[seen] = True
             self._pending[key].update(count=1, microseconds=round(seconds * 1e6))
 
     def flush(self) -> bool:

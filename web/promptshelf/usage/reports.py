@@ -1,4 +1,4 @@
-"""UsageRow figures, from the daily totals."""
+"""Usage figures, from the daily totals."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -11,7 +11,6 @@ from sqlmodel import Session, col, select
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
-from promptshelf.store.batches import batches
 from promptshelf.store.tables import PromptRow, UsageRow
 from promptshelf.usage.counter import RECENT_DAYS, USES, Event, first_day
 
@@ -79,8 +78,9 @@ def of_prompt(catalog: CatalogView, entry: Entry, days: int) -> PromptUsage:
 
 
 def overview(catalog: CatalogView, days: int) -> Overview:
+    # A call that failed was a use too.
     is_used = exists().where(
-        col(UsageRow.prompt_id) == PromptRow.id, _since(days), col(UsageRow.event).in_(USES)
+        col(UsageRow.prompt_id) == PromptRow.id, _since(days), col(UsageRow.event) != Event.VIEW
     )
     unused = col(PromptRow.server_id).in_(catalog.searchable), ~col(PromptRow.removed), ~is_used
     oldest_unused = (
@@ -88,16 +88,17 @@ def overview(catalog: CatalogView, days: int) -> Overview:
     )
     with catalog.read() as session:
         by_day = _by_day(session, days)
-        by_prompt = _totals_by(session, UsageRow.prompt_id, _since(days))
         unused_count = session.exec(
             select(func.count()).select_from(PromptRow).where(*unused)
         ).one()
         unused_ids = session.exec(oldest_unused.limit(_LIST_LENGTH)).all()
 
+    totals_of = by_prompt(catalog, days)
+
     def leaders(figure: str) -> list[tuple[Entry, Totals]]:
-        ranked = +Counter({id: getattr(totals, figure) for id, totals in by_prompt.items()})
+        ranked = +Counter({id: getattr(totals, figure) for id, totals in totals_of.items()})
         entries = catalog.entries([id for id, _ in ranked.most_common(_LIST_LENGTH)])
-        return [(entry, by_prompt[entry.id]) for entry in entries]
+        return [(entry, totals_of[entry.id]) for entry in entries]
 
     unused_entries = catalog.entries(unused_ids)
     return Overview(
@@ -105,12 +106,10 @@ def overview(catalog: CatalogView, days: int) -> Overview:
     )
 
 
-def per_prompt(catalog: CatalogView, days: int) -> list[tuple[Entry, Totals]]:
-    """Every prompt with any activity in the period, most used first."""
+def by_prompt(catalog: CatalogView, days: int) -> dict[str, Totals]:
+    """Every prompt with any activity in the period, by its id."""
     with catalog.read() as session:
-        totals = _totals_by(session, UsageRow.prompt_id, _since(days))
-    ranked = sorted(totals, key=lambda id: (-totals[id].uses, id))
-    return [(entry, totals[entry.id]) for ids in batches(ranked) for entry in catalog.entries(ids)]
+        return _totals_by(session, UsageRow.prompt_id, _since(days))
 
 
 def per_server(catalog: CatalogView) -> dict[str, Totals]:

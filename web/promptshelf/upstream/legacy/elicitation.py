@@ -26,10 +26,21 @@ from promptshelf.upstream.results import ASKS_FOR_INPUT, TOO_MANY_ROUNDS, not_of
 MAX_PARKED = 100
 
 EXPIRED = "The question has expired. Preview the prompt again."
+ANSWER_NOT_USED = "The server stopped waiting before your answer came, so the answer was not used."
 
 _KEY = "question"
 _AMBIGUOUS = "The server asked a question without saying which preview it is for. Try again."
+_NOT_ASKED = (
+    "The server asked a question that you did not get to answer, and this result may have been "
+    "made without the answer. Try again."
+)
 _NOBODY = ErrorData(code=INVALID_REQUEST, message="Nobody can answer this question.")
+
+
+@dataclass(frozen=True)
+class Reply:
+    result: Json
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,7 +100,7 @@ class Elicitations:
 
     async def start(
         self, name: str, send: Callable[[], asyncio.Task[Json]], *, interactive: bool
-    ) -> Json | InputRequired:
+    ) -> Reply | InputRequired:
         call = _Call(name, attended=interactive)
         token = _current_call.set(call)
         call.reply = send()
@@ -98,14 +109,19 @@ class Elicitations:
         call.reply.add_done_callback(lambda _: self._finish(call))
         return await self._next_step(call)
 
-    async def resume(self, state: str, responses: dict[str, Json]) -> Json | InputRequired:
+    async def resume(self, state: str, responses: dict[str, Json]) -> Reply | InputRequired:
         try:
             answer = ElicitResult.model_validate(responses.get(_KEY))
         except ValidationError:
             raise UpstreamError("The responses hold no valid answer to the question.") from None
         call, expiry = self._parked.pop(state)
         expiry.cancel()
-        question, call.asked = call.asked.result(), asyncio.Future()
+        question = call.asked.result()
+        # What such a server replies is its fallback, which would pass for the answer's result.
+        if answer.action == "accept" and (question.answer.done() or call.reply.done()):
+            self._abandon(call)
+            raise UpstreamError(ANSWER_NOT_USED)
+        call.asked = asyncio.Future()
         question.settle(answer)
         return await self._next_step(call)
 
@@ -129,7 +145,7 @@ class Elicitations:
             call.denied = not_offered(feature)
         return ErrorData(code=INVALID_REQUEST, message=f"Promptshelf does not offer {feature}.")
 
-    async def _next_step(self, call: _Call) -> Json | InputRequired:
+    async def _next_step(self, call: _Call) -> Reply | InputRequired:
         steps: list[asyncio.Future[Any]] = [call.reply, call.asked]
         try:
             await asyncio.wait(steps, timeout=self._timeout, return_when=asyncio.FIRST_COMPLETED)
@@ -205,11 +221,14 @@ class Elicitations:
         return not all_are_asking and not any_is_stuck
 
 
-def _result(call: _Call) -> Json:
+def _result(call: _Call) -> Reply:
     try:
-        return call.reply.result()
+        result = call.reply.result()
     except Refused as refusal:
         if call.denied is None:
             raise
         message = f"{call.denied} The server says: {refusal}"
         raise Refused(message, refusal.code, refusal.data) from None
+    if call.denied == _AMBIGUOUS or call.asked.done():
+        return Reply(result, (_NOT_ASKED,))
+    return Reply(result, (call.denied,) if call.denied else ())

@@ -15,6 +15,16 @@ RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
 WORKDIR /opt/promptshelf
 COPY pyproject.toml uv.lock README.md LICENSE ./
 RUN uv sync --locked --no-dev --extra postgres --compile-bytecode --no-cache --no-install-project
+
+# The model for search by meaning is built in, so that a container needs no internet.
+# With an empty value it is left out, and downloaded when the container starts.
+ARG EMBEDDING_MODEL=Xenova/all-MiniLM-L6-v2
+RUN if [ -n "$EMBEDDING_MODEL" ]; then \
+        .venv/bin/hf download "$EMBEDDING_MODEL" tokenizer.json onnx/model_quantized.onnx --local-dir model \
+        && chmod -R a+rX model; \
+    fi
+ENV PROMPTSHELF_EMBEDDING_MODEL=${EMBEDDING_MODEL:+/opt/promptshelf/model}
+
 COPY web web
 COPY templates templates
 COPY static static

@@ -18,7 +18,7 @@ from promptshelf.settings import Settings
 
 def rows_in_memory(database: str, config: str) -> dict[str, tuple[tuple, dict]]:
     """What the real page would hand to its template, for each query."""
-    core = create_app(Settings(database=database, config=config)).state.core
+    core = create_app(Settings(database=database, config=config, embedding_model="off")).state.core
     for server_id in core.mirror.outdated():
         core.mirror.catch_up(server_id)
     request = Request({"type": "http", "path": "/", "headers": [], "query_string": b""})

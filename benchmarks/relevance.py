@@ -4,7 +4,6 @@ python -m benchmarks.relevance FILE.jsonl
 """
 
 import argparse
-import json
 import random
 import re
 import sys
@@ -12,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from string import ascii_lowercase
 
-from promptshelf.search import Document, Query, SearchIndex
+from benchmarks.corpus import add_model_option, best, build_index, read_corpus
+from promptshelf.search import Document, SearchIndex
 
 TARGET = 0.97
 TOP = 3
-SERVER = "corpus"
 LONG_WORD = re.compile(r"[^\W\d_]{4,}")
 
 # Makes a query from a title, or None when the title does not allow that kind.
@@ -61,30 +60,12 @@ def unfinished_last_word(title: str, chance: random.Random) -> str | None:
     return title[: chance.randrange(words[-1].start() + 3, words[-1].end())]
 
 
-DISTORTIONS: list[Distortion] = [exact_title, reordered_words, one_typo, unfinished_last_word]
+def one_more_word(vocabulary: list[str]) -> Distortion:
+    def two_words_and_another(title: str, chance: random.Random) -> str | None:
+        """The other word is drawn from all the texts, so common ones come up most."""
+        return f"{title} {chance.choice(vocabulary)}" if len(title.split()) == 2 else None
 
-
-def read_corpus(path: Path) -> list[Document]:
-    documents = []
-    with path.open(encoding="utf-8-sig") as lines:
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                documents.append(read_prompt(number, line))
-    if not documents:
-        raise ValueError("it holds no prompts")
-    return documents
-
-
-def read_prompt(number: int, line: str) -> Document:
-    try:
-        row = json.loads(line)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"line {number} is not JSON: {error.msg}") from error
-    match row:
-        case {"title": str(title), "text": str(text)}:
-            # No name or description, so that nothing repeats the title.
-            return Document(str(number), SERVER, "", "", title, "", "", (), text, "", 0)
-    raise ValueError(f"line {number} needs a title and a text, both strings")
+    return two_words_and_another
 
 
 def measure(
@@ -96,8 +77,7 @@ def measure(
     for document in documents:
         if text := distort(document.title, chance):
             asked += 1
-            query = Query(text[:1000], visible=frozenset({SERVER}), limit=TOP)
-            if document.id not in index.search(query).ids:
+            if document.id not in best(index, text, TOP):
                 misses.append((text, document.title))
     return asked, misses
 
@@ -107,20 +87,22 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("file", type=Path, help="JSON lines, each with a title and a text")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--misses", action="store_true", help="list the queries that missed")
+    add_model_option(parser)
     options = parser.parse_args(arguments)
     try:
         documents = read_corpus(options.file)
     except (OSError, ValueError) as error:
         parser.error(f"cannot read {options.file}: {error}")
-    index = SearchIndex()
-    index.update(documents)
+    index = build_index(documents, options.embedding_model)
+    words = [word for each in documents for word in LONG_WORD.findall(f"{each.title} {each.text}")]
+    distortions = [exact_title, reordered_words, one_typo, unfinished_last_word]
     print(f"{len(documents):,} prompts, seed {options.seed}, target {TARGET:.0%} in the top {TOP}")
     passed = True
-    for distort in DISTORTIONS:
+    for distort in [*distortions, one_more_word(words or ["prompt"])]:
         asked, misses = measure(index, documents, distort, options.seed)
         found = asked - len(misses)
         share = f"{found / asked:.1%}" if asked else "n/a"
-        print(f"{distort.__name__.replace('_', ' '):<22}{share:>7}  {found:,} of {asked:,}")
+        print(f"{distort.__name__.replace('_', ' '):<23}{share:>7}  {found:,} of {asked:,}")
         for text, title in misses if options.misses else ():
             print(f"    {text!r} missed {title!r}")
         passed &= found >= TARGET * asked

@@ -69,6 +69,7 @@ class Bench:
     @contextmanager
     def app(self) -> Iterator[Program]:
         options = ["--port", "{port}", "--config", self.config, "--database", self.database]
+        options += ["--embedding-model", "off"]  # benchmarks/meaning.py measures what that adds
         with running("promptshelf", "serve", *options, "--refresh", 3600) as app:
             app.request("GET", "/healthz")
             yield app

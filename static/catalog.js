@@ -1,7 +1,9 @@
-// The catalog's keys, and narrowing a long list of servers.
+// The catalog's keys, and narrowing a long list of servers or tags.
 
 const search = document.querySelector("#q");
-const results = document.querySelector("#results");
+const facets = document.querySelector("#facets");
+
+const currentRow = () => document.activeElement.closest(".row") ?? document.querySelector(".row");
 
 function move(step) {
   const links = [...document.querySelectorAll(".row-title a")];
@@ -10,41 +12,75 @@ function move(step) {
   (next < 0 ? search : (links[next] ?? links.at(-1)))?.focus();
 }
 
-function copyCommand() {
-  const row = document.activeElement.closest(".row") ?? document.querySelector(".row");
-  row?.querySelector("button.command")?.click();
-}
-
 function focusSearch() {
   search.focus();
   search.select();
 }
 
-const ARROWS = { ArrowDown: () => move(1), ArrowUp: () => move(-1) };
-const KEYS = { ...ARROWS, "/": focusSearch, c: copyCommand };
+const BOX_KEYS = {
+  ArrowDown: () => move(1),
+  ArrowUp: () => move(-1),
+  Enter: () => currentRow()?.querySelector(".row-title a").click(),
+};
+const ROW_KEYS = { ...BOX_KEYS, c: () => currentRow()?.querySelector("button.command")?.click() };
+
+// While the rows are about to be replaced, keys wait for the new ones.
+let state = "current"; // or "typed", "failed", or the request that is on its way
+let waiting = [];
+let filterUsed = null;
+
+function actionFor({ key, target }) {
+  if (target === search) {
+    if (waiting.length) return ROW_KEYS[key]; // an arrow has left the box, though the focus has not
+    return key === "Enter" && !search.value.trim() ? null : BOX_KEYS[key];
+  }
+  if (target.matches("input, select, textarea")) return null;
+  return key === "Enter" && (state === "current" || !target.closest(".row")) ? null : ROW_KEYS[key];
+}
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const isTyping = event.target.matches("input, select, textarea");
-  const action = (event.target === search ? ARROWS : isTyping ? {} : KEYS)[event.key];
+  const wantsBox = event.key === "/" && !event.target.matches("input, select, textarea");
+  const action = wantsBox ? focusSearch : actionFor(event);
   if (!action) return;
   event.preventDefault();
-  action();
+  if (wantsBox || state === "current") return action();
+  waiting.push(action);
+  if (state === "failed") htmx.trigger(search.form, "submit");
 });
 
-// An arrow key pressed before the answer came means the first of the new rows.
-search.form.addEventListener("htmx:before:swap", () => {
-  if (!results.contains(document.activeElement)) return;
-  search.form.addEventListener("htmx:after:swap", () => move(1), { once: true });
+search.form.addEventListener("input", () => {
+  state = "typed";
+  waiting = [];
 });
 
-function narrowServers() {
-  const wanted = document.querySelector("#narrow-servers")?.value.trim().toLowerCase() ?? "";
-  for (const item of document.querySelectorAll("#server-facets > [data-name]")) {
-    item.hidden = !item.dataset.name.toLowerCase().includes(wanted);
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
+  if (!ctx.sourceElement.closest("#search, #facets")) return;
+  state = ctx;
+  filterUsed = ctx.sourceElement.matches("a") ? ctx.sourceElement.id : null;
+});
+
+document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+  if (state !== ctx) return;
+  state = ctx.response?.status === 200 ? "current" : "failed";
+  const actions = waiting.splice(0);
+  if (state === "failed") return;
+  // A filter that was removed takes its link with it.
+  if (filterUsed && document.activeElement === document.body) {
+    (document.getElementById(filterUsed) ?? document.querySelector("#chosen a") ?? search).focus({ preventScroll: true });
+  }
+  for (const action of actions) action();
+});
+
+function narrow() {
+  for (const box of facets.querySelectorAll("input")) {
+    const wanted = box.value.trim().toLowerCase();
+    for (const item of box.nextElementSibling.querySelectorAll("[data-name]")) {
+      item.hidden = !item.dataset.name.toLowerCase().includes(wanted);
+    }
   }
 }
 
-for (const type of ["input", "htmx:after:settle"]) document.querySelector("#facets").addEventListener(type, narrowServers);
+for (const type of ["input", "htmx:after:settle"]) facets.addEventListener(type, narrow);
 
 if (search.value !== search.defaultValue) htmx.trigger(search, "input"); // typed before this script arrived

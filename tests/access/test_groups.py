@@ -23,8 +23,10 @@ REVIEW = "Review the quarterly budget figures for mistakes and explain each vari
 @pytest.fixture(scope="module")
 def world(tmp_path_factory, start_shared):
     folder = tmp_path_factory.mktemp("servers")
-    open_prompts = [prompt("review", description=REVIEW)]
-    hidden_prompts = [prompt("payroll", description=f"{REVIEW} zeppelin", icons=[ICON])]
+    open_prompts = [prompt("review", title="Budget", description=REVIEW)]
+    hidden_prompts = [
+        prompt("payroll", title="Budget", description=f"{REVIEW} zeppelin", icons=[ICON])
+    ]
     with (
         ScriptedServer(folder, "http", prompts=open_prompts) as handbook,
         ScriptedServer(folder, "http", prompts=hidden_prompts) as treasury,
@@ -65,11 +67,16 @@ def test_no_page_that_an_outsider_can_open_mentions_it(world):
     assert mentioning(world.insider) >= {
         *("/", "/servers", "/changes", "/changes.atom", "/usage", "/usage.csv", "/metrics"),
         *("/prompts/{id}", "/collections/{slug}", "/api/v1/prompts", "/api/v1/servers"),
+        "/duplicates",
     }
 
 
 def test_every_route_to_it_answers_as_if_it_were_not_there(world):
-    routes = [(method, path) for method, path in world.app.routes() if "{id}" in path]
+    routes = [
+        (method, path)
+        for method, path in world.app.routes()
+        if re.search("(prompts|servers)/{id}", path)
+    ]
     # Enough for any route to get past checking its input.
     form = {"data": {"client": "vscode", "name": "A name"}}
     json = {"json": {"arguments": {}, "argument": "a", "value": ""}}

@@ -6,7 +6,7 @@ import pytest
 
 from promptshelf.access.caller import Role
 
-OPEN = r"(GET|HEAD) /healthz|(GET|POST) /sign-in|GET /sign-in/(openid|callback)|POST /sign-out"
+OPEN = r"(GET|HEAD) /(healthz|readyz)|(GET|POST) /sign-in|GET /sign-in/(openid|callback)|POST /sign-out"
 
 # The first match decides.
 ROLES = (
@@ -14,9 +14,10 @@ ROLES = (
     (r"(POST|PUT|PATCH|DELETE) (/api/v1)?/servers.*", Role.ADMIN),
     (r"GET /servers/(new|{id}/edit|{id}/oauth/.*)", Role.ADMIN),
     (r"POST /prompts/{id}/capture", Role.ADMIN),
-    (r"POST /collections.*", Role.EDITOR),
+    (r"(POST|PATCH|DELETE) (/api/v1)?/collections.*|GET /collections/{slug}/manage", Role.EDITOR),
+    (r"PATCH /api/v1/prompts/{id}", Role.EDITOR),
     (r"POST /prompts/{id}/(tags|collections|examples.*|versions/{number}/note)", Role.EDITOR),
-    (r"POST /prompts/{id}(/star|/commands|/copies)?", Role.VIEWER),
+    (r"POST /prompts/{id}(/star|/commands|/copies|/compare/{other_id})?", Role.VIEWER),
     (r"POST /api/v1/prompts/{id}/(render|complete)", Role.VIEWER),
     (r"POST /account/tokens.*", Role.VIEWER),
     (r"\w+ /mcp.*", Role.VIEWER),

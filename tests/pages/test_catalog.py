@@ -46,8 +46,8 @@ def test_from_search_to_preview_to_clipboard(page):
     search_box(page).fill("pull reveiw")
 
     expect(page.locator("#summary")).to_contain_text("matching pull review")
-    expect(page.locator(".row mark")).to_have_text(["Review", "pull"])
-    expect(page.locator(".row-facts")).to_contain_text("review_pr · 1 argument")
+    expect(page.locator(".row").first.locator("mark")).to_have_text(["Review", "pull"])
+    expect(page.locator(".row-facts").first).to_contain_text("review_pr · 1 argument")
     link(page, "Review a pull request").click()
     field(page, "diff").fill("main.py")
 
@@ -79,9 +79,58 @@ def test_slow_answers_to_fast_typing_end_with_the_last_query(page):
     page.keyboard.press("ArrowDown")
     searches.release()
 
-    expect(titles(page)).to_have_text(["Review Terraform"])
-    expect(titles(page)).to_be_focused()
+    expect(titles(page)).to_have_text(["Review Terraform", "Review a pull request"])
+    expect(titles(page).first).to_be_focused()
     expect(page).to_have_url("/?q=review+terra")
+
+
+def test_enter_opens_the_first_result_of_what_was_typed_last(page):
+    page.goto("/?q=chore")
+    searches = Delayed(page, SEARCHES)
+    search_box(page).fill("terraform")
+    page.keyboard.press("Enter")
+    searches.wait_for(1)
+    searches.release()
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("Review Terraform")
+
+
+def test_filters_are_near_the_box_keep_focus_and_are_removed_above_the_results(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto("/")
+    search_box(page).focus()
+    for _ in range(6):
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+
+    chosen = link(page, "Remove filter Server: bulk")
+    expect(chosen).to_be_in_viewport()
+    expect(link(page, "bulk 25")).to_be_focused()
+    chosen.press("Enter")
+    expect(page).to_have_url("/")
+    expect(search_box(page)).to_be_focused()
+    expect(page.get_by_role("heading", name="Kinds")).to_have_count(0)
+
+
+def test_changing_the_editor_keeps_the_page_and_a_page_past_the_end_is_the_last(page):
+    page.goto("/?page=99")
+    page.get_by_label("Commands for").select_option("VS Code")
+
+    expect(page.locator(".row .command code").first).to_contain_text("/bulk.")
+    expect(page.locator(".pager")).to_contain_text("Page 2 of 2")
+
+
+def test_every_tag_can_be_reached(page, app):
+    for number in range(3):
+        tags = [f"tag-{number}-{n:02}" for n in range(20)]
+        id = app.prompt(f"chore-0{number}")["id"]
+        app.http.patch(f"/api/v1/prompts/{id}", json={"add_tags": tags})
+    page.goto("/")
+    link(page, "48 more").click()
+    page.get_by_role("searchbox", name="Filter tags").fill("2-19")
+    page.locator("#tag-facets a:visible").click()
+
+    expect(titles(page)).to_have_text(["Chore 02"])
 
 
 def test_what_is_typed_before_the_scripts_arrive_is_searched(page):
@@ -115,6 +164,7 @@ def test_back_forward_and_reload_restore_the_view(page):
         search_box(page).fill(text)
         expect(page).to_have_url(f"/?q={text}")
     link(page, "infra 1").click()
+    expect(titles(page)).to_have_count(1)
     link(page, "Review Terraform").click()
 
     page.go_back()
@@ -138,6 +188,7 @@ def test_sorting_paging_and_filtering_keep_each_other_in_the_address(page):
     expect(page.locator(".sparkline").first).to_be_visible()
 
     link(page, "bulk 25").click()
+    expect(page).to_have_url("/?server=bulk")
     page.get_by_label("Sort").select_option("Name")
     expect(page).to_have_url("/?server=bulk&sort=name")
     link(page, "Next").click()

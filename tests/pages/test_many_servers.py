@@ -47,5 +47,5 @@ def test_the_catalog_fills_as_servers_answer_and_its_sidebar_stays_usable(page, 
     expect(narrow).to_be_focused()
     expect(servers).to_have_count(10)
     link(page, "team-017 1").click()
-    expect(servers.first).to_contain_text("team-017")
+    expect(link(page, "Remove filter Server: team-017")).to_be_visible()
     expect(page.locator(".row .pill")).to_have_text(["team-017"])

@@ -77,7 +77,7 @@ def test_each_count_ignores_its_own_filter_only(catalog_of, prompt, text, sort):
     results = catalog.search(text, server_id="a", tag="x", only=only, sort=sort, starred=only)
     assert (results.ids, results.total) == (["a/1"], 1)
     assert results.server_counts == {"a": 1, "b": 1}
-    assert list(results.tag_counts.items()) == [("y", 2), ("x", 1)]
+    assert results.tag_counts == {"y": 2, "x": 1}
 
 
 @pytest.mark.parametrize("text", ["", "review"])
@@ -87,11 +87,27 @@ def test_a_filter_that_nothing_passes_is_empty(team, text, option):
 
 
 @pytest.mark.parametrize("text", ["", "pie"])
-def test_every_server_is_counted_and_fifty_tags(catalog_of, prompt, text):
+def test_every_server_and_tag_is_counted(catalog_of, prompt, text):
     catalog = catalog_of(*(prompt(f"s{n}/p", "Pie", tags=(f"t{n:03}", "z")) for n in range(500)))
     results = catalog.search(text)
     assert len(results.server_counts) == 500
-    assert list(results.tag_counts) == ["z", *(f"t{n:03}" for n in range(49))]
+    assert results.tag_counts == {"z": 500} | {f"t{n:03}": 1 for n in range(500)}
+
+
+@pytest.mark.parametrize("sort", SORTS)
+@pytest.mark.parametrize("text", ["", "pie"])
+def test_kinds_filter_and_are_counted(catalog_of, prompt, text, sort):
+    catalog = catalog_of(
+        prompt("a/1", "Pie", kind="skill", tags=("x",)),
+        prompt("a/2", "Pie", kind="agent", tags=("x", "y")),
+        prompt("a/3", "Pie", kind="skill"),
+        prompt("b/4", "Pie", tags=("x",)),
+    )
+    catalog.index.set_uses({"a/2": 1})
+    results = catalog.search(text, kind="skill", tag="x", sort=sort)
+    assert (results.ids, results.server_counts, results.tag_counts) == (["a/1"], {"a": 1}, {"x": 1})
+    assert results.kind_counts == {"skill": 1, "agent": 1, "prompt": 1}
+    assert catalog.index.kinds(frozenset("b")) == {"prompt"}
 
 
 @pytest.mark.parametrize("sort", SORTS)

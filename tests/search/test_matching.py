@@ -83,8 +83,32 @@ def test_fields_rank_in_order_of_weight(catalog_of, prompt):
     assert catalog_of(*documents).ids("kiwi") == [document.id for document in documents]
 
 
-def test_keywords_must_all_match(team):
-    assert team.ids("terraform review") == ["platform/review_tf"]
+def test_a_long_text_with_every_word_does_not_hide_a_good_title(catalog_of, prompt):
+    texts = [prompt(f"a/{n}", "Essay", text="A guide to travel in any city.") for n in range(5)]
+    catalog = catalog_of(*texts, prompt("b/guide", "Travel Guide"), prompt("c/x", text="city"))
+
+    assert catalog.ids("travel guide city")[0] == "b/guide"
+    filtered = catalog.search("travel guide city", server_id="c")
+    assert (filtered.ids, filtered.partial) == (["c/x"], True)
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"), [("c++", "C++"), ("C#", "C#"), ("csharp", "C#"), (".net", ".NET")]
+)
+def test_names_made_of_punctuation_are_words_of_their_own(catalog_of, prompt, text, marked):
+    titles = ["C tutor", "C++17 tutor", "C# tutor", "ASP.NET tutor", "Net income at example.net"]
+    results = catalog_of(*(prompt(f"s/{n}", each) for n, each in enumerate(titles))).search(text)
+
+    [title] = [titles[int(id[2:])] for id in results.ids]
+    assert [piece for piece, is_match in results.highlighter.mark(title) if is_match] == [marked]
+
+
+def test_two_words_find_their_compound(catalog_of, prompt):
+    catalog = catalog_of(prompt("s/a", "Screenwriter"), prompt("s/b", "Writer", text="screen"))
+    results = catalog.search("screen writer")
+
+    assert (results.ids, results.correction) == (["s/a", "s/b"], None)
+    assert results.highlighter.mark("Screenwriter") == [("Screenwriter", True)]
 
 
 def test_without_a_full_match_the_rarest_word_leads(team):

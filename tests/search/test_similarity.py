@@ -1,6 +1,6 @@
 import pytest
 
-from promptshelf.search import NEAR_COPY, resemblance
+from promptshelf.search.resemblance import NEAR_COPY, resemblance
 
 TEXT = "Read the diff below. List each bug, risk and missing test, most serious first, with a fix."
 OTHER = "Plan a week of dinners for a family of four, with one shopping list."
@@ -20,18 +20,18 @@ def catalog(catalog_of, prompt):
 
 
 def test_similar_prompts_share_a_subject_or_a_text(catalog):
-    similar = catalog.index.similar(catalog.documents["a/review"], catalog.servers)
+    similar = catalog.index.similar(catalog.documents["a/review"], catalog.servers).related
     assert (similar[0], set(similar[1:])) == ("b/review", {"c/second", "c/security"})
 
 
 def test_similar_prompts_are_visible_and_limited(catalog):
     document = catalog.documents["a/review"]
-    assert catalog.index.similar(document, frozenset("a")) == []
-    assert catalog.index.similar(document, catalog.servers, limit=1) == ["b/review"]
+    assert catalog.index.similar(document, frozenset("a")).related == []
+    assert catalog.index.similar(document, catalog.servers, limit=1).related == ["b/review"]
 
 
 def test_a_prompt_without_words_has_no_similar_prompts(catalog, prompt):
-    assert catalog.index.similar(prompt("a/?"), catalog.servers) == []
+    assert catalog.index.similar(prompt("a/?"), catalog.servers).related == []
 
 
 @pytest.mark.parametrize(

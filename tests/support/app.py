@@ -20,6 +20,7 @@ from promptshelf.app import create_app
 from promptshelf.settings import Settings
 
 COMMAND = [sys.executable, "-m", "promptshelf"]
+WITHOUT_MEANING = {"PROMPTSHELF_EMBEDDING_MODEL": "off"}
 OPEN_CLIENTS = ExitStack()  # closed when the tests end
 
 
@@ -40,7 +41,7 @@ def eventually(check, seconds=20):
 def run(*arguments, cwd=None, env=None):
     """Run a `promptshelf` command to its end."""
     command = [*COMMAND, *map(str, arguments)]
-    environment = os.environ | (env or {})
+    environment = os.environ | WITHOUT_MEANING | (env or {})
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 
@@ -70,6 +71,13 @@ class Client:
     def settle(self):
         """Wait until no server is still connecting."""
         eventually(lambda: all(each["status"] != "connecting" for each in self.servers().values()))
+        return self
+
+    def embedded(self):
+        """Wait until every prompt can be found by meaning. The first time, that is a download."""
+        self.settle()
+        eventually(lambda: self.get("/search")["meaning"] != "indexing", seconds=100)
+        assert self.get("/search") == {"meaning": "ready", "pending": 0}
         return self
 
     def server_when(self, name, status):
@@ -112,6 +120,7 @@ class App(Client):
         if servers is not None:
             settings["config"] = [write_config(self.config, servers)]
         defaults = {"database": database_in(folder), "secret_key": "for tests"}
+        defaults["embedding_model"] = "off"
         self._listener = socket.create_server(("127.0.0.1", port))
         port = self._listener.getsockname()[1]
         self.asgi = create_app(Settings(port=port, **defaults | settings))
@@ -145,7 +154,7 @@ class AppProcess(Client):
             self.process = subprocess.Popen(
                 [*command, "serve", "--port", "0", *map(str, options)],
                 cwd=folder,
-                env=os.environ | (env or {}),
+                env=os.environ | WITHOUT_MEANING | (env or {}),
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,

@@ -13,6 +13,7 @@ from promptshelf.store.vault import key_from_file
 
 STATE_FOLDER = Path(".promptshelf")
 MAX_TOKEN_DAYS = 3650
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 def _split_like_path(value: object) -> object:
@@ -40,6 +41,7 @@ class Settings(BaseSettings):
     timeout: Seconds = 30
     idle: Seconds = 600
     capture: CaptureMode = "used"
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
     anonymous: bool = False
     public_url: HttpUrl | None = None
     secret_key: SecretStr | None = None

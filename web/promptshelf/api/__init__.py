@@ -1,5 +1,12 @@
 """The JSON door."""
 
-from promptshelf.api import health, metrics, prompts, servers
+from promptshelf.api import collections, health, metrics, prompts, search, servers
 
-ROUTERS = (prompts.router, servers.router, health.router, metrics.router)
+ROUTERS = (
+    prompts.router,
+    search.router,
+    collections.router,
+    servers.router,
+    health.router,
+    metrics.router,
+)

@@ -3,15 +3,18 @@
 from typing import Annotated, Literal
 
 from fastapi import Query
+from pydantic import BaseModel, ConfigDict
 
 from promptshelf.api import prompt_bodies as bodies
 from promptshelf.api import skills
 from promptshelf.api.common import Items, Limit, Offset, api_router
 from promptshelf.clients.slash_command import Target
+from promptshelf.curation.tags import change_tags
 from promptshelf.discovery import browse
+from promptshelf.origin import Kind
 from promptshelf.playground.renderer import Call, Question
 from promptshelf.search import Sort
-from promptshelf.serving.context import Viewer
+from promptshelf.serving.context import Editor, Viewer
 from promptshelf.upstream.message_text import plain_text
 from promptshelf.upstream.replies import Completion
 from promptshelf.usage import reports
@@ -21,18 +24,29 @@ router = api_router("/prompts")
 router.include_router(skills.router)
 
 
+class PromptChanges(BaseModel):
+    model_config = ConfigDict(str_max_length=1000)
+
+    add_tags: list[str] = []
+    remove_tags: list[str] = []
+
+
 @router.get("")
 def list_prompts(
     ctx: Viewer,
     q: str = "",
     server: str = "",
     tag: str = "",
+    kind: Kind | Literal[""] = "",
+    collection: Annotated[str, Query(description="Its slug.")] = "",
     name: Annotated[str, Query(description="Exactly. Only `server` applies with it.")] = "",
     sort: Sort | Literal[""] = "best",
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Items[bodies.Prompt]:
-    filters = browse.Filters(q=q, server=server, tag=tag, sort=sort or "best")
+    filters = browse.Filters(
+        q=q, server=server, tag=tag, kind=kind, collection=collection, sort=sort or "best"
+    )
     if name:
         named = [each for each in ctx.catalog.named(name) if server in ("", each.server.name)]
         total, entries = len(named), named[offset : offset + limit]
@@ -43,6 +57,12 @@ def list_prompts(
 
 @router.get("/{id}")
 def get_prompt(ctx: Viewer, id: str) -> bodies.Prompt:
+    return bodies.Prompt.of(ctx.catalog.entry(id))
+
+
+@router.patch("/{id}")
+def change_prompt(ctx: Editor, id: str, body: PromptChanges) -> bodies.Prompt:
+    change_tags(ctx.catalog, ctx.catalog.entry(id), body.add_tags, body.remove_tags)
     return bodies.Prompt.of(ctx.catalog.entry(id))
 
 

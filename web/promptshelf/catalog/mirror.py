@@ -1,7 +1,7 @@
 """This process's copy of the server rows and the search index, following the database."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -13,11 +13,15 @@ from promptshelf.catalog.entry_cache import EntryCache
 from promptshelf.catalog.search_document import document_of
 from promptshelf.catalog.server import Server
 from promptshelf.search import Document, SearchIndex
+from promptshelf.search.snapshot import IndexedPrompt
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
 from promptshelf.store.tables import CURRENT_VERSION, PromptRow, ServerRow, VersionRow
 
 _BATCH = 2000
+_WITH_TEXT = select(col(VersionRow.text), *ENTRY_COLUMNS).join_from(
+    PromptRow, VersionRow, CURRENT_VERSION
+)
 
 
 class Mirror:
@@ -64,14 +68,22 @@ class Mirror:
             self._stamps[server_id] = row.stamp
             self.servers = self.servers | {server_id: server}
 
+    def documents(self, prompts: Sequence[IndexedPrompt]) -> dict[IndexedPrompt, Document]:
+        """Read again from the database, since the index keeps no text."""
+        by_id = {prompt.id: prompt for prompt in prompts}
+        with self._lock:  # a server is listed here only once its indexing has ended
+            servers = self.servers
+        documents = {}
+        for row in self._db.rows(_WITH_TEXT.where(col(PromptRow.id).in_(by_id))):
+            text, *columns = row
+            prompt = by_id[row.id]
+            documents[prompt] = document_of(Entry(servers[prompt.server_id], *columns), text)
+        return documents
+
     def _index(self, session: Session, server: Server, after: int) -> None:
         changed = and_(col(PromptRow.server_id) == server.id, col(PromptRow.revision) > after)
         removed = select(col(PromptRow.id)).where(changed, col(PromptRow.removed))
-        present = (
-            select(col(VersionRow.text), *ENTRY_COLUMNS)
-            .join_from(PromptRow, VersionRow, CURRENT_VERSION)
-            .where(changed, ~col(PromptRow.removed))
-        )
+        present = _WITH_TEXT.where(changed, ~col(PromptRow.removed))
 
         def documents() -> Iterator[Document]:
             for text, *columns in session.execute(present.execution_options(yield_per=_BATCH)):

@@ -20,4 +20,5 @@ def document_of(entry: Entry, text: str | None) -> Document:
         text=text or "",
         gateway_name=entry.gateway_name,
         changed_at=entry.changed_at.timestamp(),
+        kind=entry.kind,
     )

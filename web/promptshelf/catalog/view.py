@@ -15,7 +15,7 @@ from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.row_security import restrict
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Invalid, NotFound
-from promptshelf.search import Document, Query, QueryTooLong, Results
+from promptshelf.search import Document, Neighbours, Query, QueryTooLong, Results
 from promptshelf.store.columns import AnyText
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
@@ -54,6 +54,15 @@ class CatalogView:
     def searchable(self) -> frozenset[str]:
         """The ids of the visible servers that are not disabled."""
         return frozenset(id for id, each in self.servers.items() if each.status != Status.DISABLED)
+
+    @cached_property
+    def admitted(self) -> list[str]:
+        """The ids of the visible servers, and of former ones whose groups admit the person."""
+        return [id for id, each in self._mirror.servers.items() if self._is_open(each)]
+
+    @property
+    def kinds(self) -> set[str]:
+        return self._mirror.index.kinds(self.searchable)
 
     def server(self, server_id: str) -> Server:
         server = self._mirror.servers.get(server_id)
@@ -95,23 +104,23 @@ class CatalogView:
         except QueryTooLong as error:
             raise Invalid(str(error)) from error
 
-    def similar(self, document: Document, limit: int) -> list[Entry]:
-        return self.entries(self._mirror.index.similar(document, self.searchable, limit))
+    def similar(self, document: Document, limit: int) -> Neighbours:
+        return self._mirror.index.similar(document, self.searchable, limit)
 
     def is_in_use(self, entry: Entry) -> bool:
         return self._mirror.index.is_used(entry.id)
 
     @contextmanager
-    def read(self) -> Iterator[Session]:
+    def read(self, *, with_former_servers: bool = False) -> Iterator[Session]:
         """A session in which the rows of hidden servers, and of their prompts, do not exist."""
         with self._db.read() as session:
-            restrict(session, list(self.servers))
+            restrict(session, self.admitted if with_former_servers else list(self.servers))
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self, *, with_former_servers: bool = False) -> Iterator[Session]:
         with self._db.write() as session:
-            restrict(session, list(self.servers))
+            restrict(session, self.admitted if with_former_servers else list(self.servers))
             yield session
 
     def insert(self, table: type[SQLModel]) -> Insert:
@@ -141,4 +150,7 @@ class CatalogView:
         ]
 
     def _shows(self, server: Server) -> bool:
-        return server.configured and (not server.groups or self._admits(server.groups))
+        return server.configured and self._is_open(server)
+
+    def _is_open(self, server: Server) -> bool:
+        return not server.groups or self._admits(server.groups)

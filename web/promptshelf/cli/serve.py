@@ -39,6 +39,10 @@ def serve(
         str | None,
         setting_option("capture", "used|all|off", "Which prompts have their text captured."),
     ] = None,
+    embedding_model: Annotated[
+        str | None,
+        setting_option("embedding_model", "ID|DIR|off", "The model for search by meaning."),
+    ] = None,
     anonymous: Annotated[
         bool | None, Option("--anonymous", help="Admit viewers who have not signed in.")
     ] = None,

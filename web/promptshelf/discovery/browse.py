@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 from promptshelf.catalog import identity
 from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.published_tags import tidy_tags
 from promptshelf.catalog.search_document import document_of
 from promptshelf.catalog.view import CatalogView
-from promptshelf.curation import collections, stars
+from promptshelf.curation import members, stars
+from promptshelf.curation.members import Member
 from promptshelf.search import Query, Results, Sort
 from promptshelf.search.highlight import Pieces
 from promptshelf.usage import reports
@@ -23,6 +25,15 @@ class Filters:
     starred: bool = False
     collection: str = ""  # its slug
     sort: Sort = "best"
+    kind: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tag", "".join(tidy_tags([self.tag])))  # as tags are stored
+
+    @property
+    def narrow(self) -> bool:
+        """Whether any but the collection is set."""
+        return bool(self.server or self.tag or self.kind or self.starred)
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class Row:
     summary: Pieces
     is_starred: bool
     trend: list[int]  # uses over the recent days
+    note: str  # why it is in the collection
 
 
 @dataclass(frozen=True)
@@ -40,46 +52,65 @@ class Page:
     results: Results
     number: int
     starred_count: int
+    unpublished: list[Member]  # of the collection
 
     @property
     def last(self) -> int:
-        return max(1, -(-self.results.total // PAGE_SIZE))
+        return _last_page(self.results)
 
 
 def find(
     catalog: CatalogView, filters: Filters, limit: int, offset: int
 ) -> tuple[int, list[Entry]]:
     """How many prompts match, and those in the window."""
-    results = catalog.search(replace(_query(catalog, filters), limit=limit, offset=offset))
+    query = _query(catalog, filters, _members(catalog, filters))
+    results = catalog.search(replace(query, limit=limit, offset=offset))
     return results.total, catalog.entries(results.ids)
 
 
 def page(catalog: CatalogView, filters: Filters, number: int) -> Page:
-    query = replace(_query(catalog, filters), limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
-    results = catalog.search(query)
+    """A number past the end gives the last page."""
+    collected = _members(catalog, filters)
+    query = _query(catalog, filters, collected)
+    results = catalog.search(replace(query, limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE))
+    if number > (last := _last_page(results)):
+        return page(catalog, filters, last)
     in_view = query.starred if query.only is None else query.starred & query.only
     starred = in_view and catalog.search(replace(query, only=in_view, limit=0))
-    rows = _rows(catalog, results, query.starred)
-    return Page(rows, results, number, starred.total if starred else 0)
+    rows = _rows(catalog, results, query.starred, {each.id: each.note for each in collected})
+    unpublished = [each for each in collected if not each.is_published]
+    return Page(rows, results, number, starred.total if starred else 0, unpublished)
 
 
-def _query(catalog: CatalogView, filters: Filters) -> Query:
+def _last_page(results: Results) -> int:
+    return max(1, -(-results.total // PAGE_SIZE))
+
+
+def _members(catalog: CatalogView, filters: Filters) -> list[Member]:
+    return members.of(catalog, filters.collection) if filters.collection else []
+
+
+def _query(catalog: CatalogView, filters: Filters, collected: list[Member]) -> Query:
     starred = stars.starred_ids(catalog)
+    order = tuple(member.id for member in collected)
     only = starred if filters.starred else None
     if filters.collection:
-        members = collections.member_ids(catalog, filters.collection)
-        only = members if only is None else only & members
+        only = frozenset(order) if only is None else only.intersection(order)
     return Query(
         text=filters.q,
         server_id=identity.server_id(filters.server) if filters.server else None,
-        tag=filters.tag.lower() or None,
+        tag=filters.tag or None,
+        kind=filters.kind or None,
         only=only,
+        order=order,
         starred=starred,
         sort=filters.sort,
     )
 
 
-def _rows(catalog: CatalogView, results: Results, starred: frozenset[str]) -> list[Row]:
+def _rows(
+    catalog: CatalogView, results: Results, starred: frozenset[str], notes: dict[str, str]
+) -> list[Row]:
     entries, mark = catalog.entries(results.ids), results.highlighter.mark
     titles = {entry.id: mark(entry.title[:_DESCRIPTION_LENGTH]) for entry in entries}
     undescribed = [entry for entry in entries if not entry.description]
@@ -96,7 +127,10 @@ def _rows(catalog: CatalogView, results: Results, starred: frozenset[str]) -> li
         ]
         summaries |= _snippets(catalog, results, unexplained)
     trends = reports.trends(catalog, entries)
-    return [Row(e, titles[e.id], summaries[e.id], e.id in starred, trends[e.id]) for e in entries]
+    return [
+        Row(e, titles[e.id], summaries[e.id], e.id in starred, trends[e.id], notes.get(e.id, ""))
+        for e in entries
+    ]
 
 
 def _snippets(catalog: CatalogView, results: Results, entries: list[Entry]) -> dict[str, Pieces]:

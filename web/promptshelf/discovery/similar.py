@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.search_document import document_of
 from promptshelf.catalog.view import CatalogView
-from promptshelf.search import NEAR_COPY, resemblance
+from promptshelf.search.resemblance import Compared, copied_part
+
+_CANDIDATES = 8
+_SHOWN = 4  # unless there are more copies than this
 
 
 @dataclass(frozen=True)
 class SimilarPrompt:
     entry: Entry
-    is_near_copy: bool
+    copied: Compared | None
 
 
 def similar_to(catalog: CatalogView, entry: Entry) -> list[SimilarPrompt]:
-    """Near-copies on other servers come first."""
+    """Near-copies come first."""
     own = document_of(entry, catalog.texts([entry])[entry.id])
-    others = catalog.similar(own, limit=8)
+    related, sharing_words = catalog.similar(own, _CANDIDATES)
+    others = catalog.entries(list(dict.fromkeys(related + sharing_words)))
     texts = catalog.texts(others)
-
-    def is_near_copy(other: Entry) -> bool:
-        document = document_of(other, texts[other.id])
-        return other.server.id != entry.server.id and resemblance(own, document) >= NEAR_COPY
-
-    found = [SimilarPrompt(other, is_near_copy(other)) for other in others]
-    copies = [each for each in found if each.is_near_copy]
-    return copies + [each for each in found if not each.is_near_copy][: max(0, 4 - len(copies))]
+    found = [SimilarPrompt(e, copied_part(own, document_of(e, texts[e.id]))) for e in others]
+    copies = [each for each in found if each.copied][:_CANDIDATES]
+    rest = [each for each in found if not each.copied and each.entry.id in related]
+    return copies + rest[: max(0, _SHOWN - len(copies))]

@@ -33,7 +33,9 @@ def _as_text(value: object) -> object:
 
 
 class SearchPrompts(BaseModel):
-    query: str = Field(description="A few words about the task. Empty lists the most used prompts.")
+    query: str = Field(
+        description="The task, in keywords or a sentence. Empty lists the most used prompts."
+    )
     limit: int = Field(10, ge=1, le=50)
 
 

@@ -1,17 +1,21 @@
 """The catalog: search, filters and the list of prompts."""
 
+import heapq
+import re
 from dataclasses import dataclass
 from typing import Any, cast, get_args
 from urllib.parse import parse_qs, urlencode
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.server import Server
+from promptshelf.catalog.view import CatalogView
 from promptshelf.clients.slash_command import Command, Target
 from promptshelf.curation import collections
 from promptshelf.discovery import browse
 from promptshelf.discovery.browse import Filters
+from promptshelf.discovery.start_here import starting_points
 from promptshelf.pages.templating import (
     PageNumber,
     chosen_client,
@@ -50,6 +54,7 @@ def catalog_page(
     q: str = "",
     server: str = "",
     tag: str = "",
+    kind: str = "",
     sort: str = "",
     starred: bool = False,
     collection: str = "",
@@ -57,7 +62,9 @@ def catalog_page(
     more: bool = False,
 ) -> Response:
     known_sort = cast(Sort, sort if sort in get_args(Sort) else "best")
-    filters = Filters(q, server, tag, starred, collection, known_sort)
+    filters = Filters(q, server, tag, starred, collection, known_sort, kind)
+    if "client" in ctx.request.query_params and "page" not in ctx.request.query_params:
+        page = _page_to_keep(ctx.request, Links(filters).to(more=more))
     return show_catalog(ctx, filters, page, every_facet=more)
 
 
@@ -65,7 +72,9 @@ def show_catalog(
     ctx: RequestContext, filters: Filters, number: int = 1, *, every_facet: bool = False
 ) -> Response:
     catalog, request, links = ctx.catalog, ctx.request, Links(filters)
+    collection = collections.find(catalog, filters.collection) if filters.collection else None
     page = browse.page(catalog, filters, number)
+    is_front = not (filters.q.strip() or filters.narrow or collection) and page.number == 1
     client, via_gateway = chosen_client(request), prefers_gateway(request)
 
     def command_of(entry: Entry) -> Command | None:
@@ -79,20 +88,46 @@ def show_catalog(
         "client": client,
         "command_of": command_of,
         "servers": _server_facets(ctx, page, filters),
+        "tags": _tag_facets(page, filters, every_facet),
+        "has_kinds": len(catalog.kinds) > 1,
+        "collection": collection,
+        "starting_points": starting_points(catalog) if is_front else [],
+        "meaning": ctx.core.embedder.status(catalog.searchable),
         "facets_shown": FACETS_SHOWN,
         "facet_limit": None if every_facet else FACETS_SHOWN,
-        "catalog_size": sum(catalog.servers[id].prompt_count for id in catalog.searchable),
+        "catalog_size": _catalog_size(catalog),
         "connecting": sum(each.status == Status.CONNECTING for each in catalog.servers.values()),
     }
     if wants_fragment(request):
         response = render(ctx, "catalog/_update.html", **context)
-        _remember_in_history(ctx, response, links.to())
+        _remember_in_history(ctx, response, links.to(page=page.number, more=every_facet))
         return response
-    collection = collections.find(catalog, filters.collection) if filters.collection else None
     is_starter = ctx.core.sources.is_starter and ctx.caller.is_admin
     found = ctx.core.sources.unused_configs if is_starter and ctx.core.auth.is_local else []
-    context |= {"collection": collection, "is_starter": is_starter, "found_configs": found}
+    context |= {"is_starter": is_starter, "found_configs": found}
     return render(ctx, "catalog/page.html", **context)
+
+
+@router.get("/search/progress")
+def indexing_progress(ctx: Viewer) -> Response:
+    meaning = ctx.core.embedder.status(ctx.catalog.searchable)
+    size = _catalog_size(ctx.catalog)
+    return render(ctx, "catalog/_meaning.html", meaning=meaning, catalog_size=size)
+
+
+def _catalog_size(catalog: CatalogView) -> int:
+    return sum(catalog.servers[id].prompt_count for id in catalog.searchable)
+
+
+def _tag_facets(page: browse.Page, filters: Filters, every_facet: bool) -> list[tuple[str, int]]:
+    """The most frequent, then on request all the others. The chosen one is never cut off."""
+    counts = page.results.tag_counts
+    tags = heapq.nsmallest(FACETS_SHOWN, counts, key=lambda tag: (-counts[tag], tag))
+    if filters.tag and filters.tag not in tags:
+        tags.insert(0, filters.tag)
+    if every_facet:
+        tags += sorted(counts.keys() - tags)
+    return [(tag, counts.get(tag, 0)) for tag in tags]
 
 
 def _server_facets(
@@ -113,11 +148,21 @@ def _server_facets(
 
 
 def _remember_in_history(ctx: RequestContext, response: Response, url: str) -> None:
-    """A search is one step of Back, however many keys it took."""
+    """A search is one step of Back, however many keys it took, and so is each filter."""
     headers = ctx.request.headers
     before = _parameters(headers.get("HX-Current-URL", ""))
-    if headers.get("HX-Source") == "form#search" and before != _parameters(url):
-        response.headers["HX-Replace-Url" if "q" in before else "HX-Push-Url"] = url
+    if before == _parameters(url) or headers.get("HX-Source") == "p#connecting":
+        return
+    is_refining = headers.get("HX-Source") == "form#search" and "q" in before
+    response.headers["HX-Replace-Url" if is_refining else "HX-Push-Url"] = url
+
+
+def _page_to_keep(request: Request, url: str) -> int:
+    """The search form sends no page. If it changed only the editor, the page stays as it was."""
+    before = _parameters(request.headers.get("HX-Current-URL", request.headers.get("referer", "")))
+    number, *_ = before.pop("page", ["1"])
+    is_same_view = before == _parameters(url) and re.fullmatch("[1-9][0-9]{0,5}", number)
+    return int(number) if is_same_view else 1
 
 
 def _parameters(url: str) -> dict[str, list[str]]:

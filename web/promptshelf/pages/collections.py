@@ -1,24 +1,37 @@
-"""The team's collections."""
+"""The team's collections: listing, making, describing and deleting them."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
 
 from promptshelf.curation import collections
+from promptshelf.curation.edits import Edit
 from promptshelf.discovery.browse import Filters
+from promptshelf.errors import Conflict, Invalid
 from promptshelf.pages.catalog import show_catalog
+from promptshelf.pages.collection_members import show_manager
+from promptshelf.pages.form_problem import FormProblem, Opened
 from promptshelf.pages.templating import Text, redirect, render
-from promptshelf.serving.context import Editor, Viewer
+from promptshelf.serving.context import Editor, RequestContext, Viewer
 
 router = APIRouter(prefix="/collections")
 
 
 @router.get("")
 def collections_page(ctx: Viewer) -> Response:
-    return render(ctx, "collections/page.html", collections=collections.listed(ctx.catalog))
+    return _show_list(ctx)
 
 
 @router.post("")
-def create_collection(ctx: Editor, name: Text = "", description: Text = "") -> Response:
-    return redirect(f"/collections/{collections.create(ctx.catalog, name, description).slug}")
+def create_collection(
+    ctx: Editor, name: Text = "", description: Text = "", form_key: Text = ""
+) -> Response:
+    try:
+        created = collections.create(ctx.catalog, name, description, form_key=form_key)
+    except (Invalid, Conflict) as error:
+        problem = FormProblem("new", error, {"name": name, "description": description})
+        return problem.applied_to(_show_list(ctx, problem))
+    return redirect(f"/collections/{created.slug}")
 
 
 @router.get("/{slug}")
@@ -27,12 +40,31 @@ def collection_page(ctx: Viewer, slug: str) -> Response:
 
 
 @router.post("/{slug}")
-def edit_collection(ctx: Editor, slug: str, name: Text = "", description: Text = "") -> Response:
-    collections.edit(ctx.catalog, slug, name, description)
+def edit_collection(
+    ctx: Editor, slug: str, opened: Opened, name: Text = "", description: Text = ""
+) -> Response:
+    typed = {"name": name, "description": description}
+    edits = {field: Edit(value, opened.get(field)) for field, value in typed.items()}
+    try:
+        collections.edit(ctx.catalog, slug, name=edits["name"], description=edits["description"])
+    except (Invalid, Conflict) as error:
+        changed = {field: typed[field] for field in typed if typed[field] != opened.get(field)}
+        return show_manager(ctx, slug, problem=FormProblem("details", error, changed))
     return redirect(f"/collections/{slug}")
+
+
+@router.post("/{slug}/pin")
+def pin_collection(ctx: Editor, slug: str, pinned: Annotated[bool, Form()] = False) -> Response:
+    collections.edit(ctx.catalog, slug, pinned=pinned)
+    return redirect(f"/collections/{slug}/manage")
 
 
 @router.post("/{slug}/delete")
 def delete_collection(ctx: Editor, slug: str) -> Response:
     collections.remove(ctx.catalog, slug)
     return redirect("/collections")
+
+
+def _show_list(ctx: RequestContext, problem: FormProblem | None = None) -> Response:
+    found = collections.listed(ctx.catalog)
+    return render(ctx, "collections/page.html", collections=found, problem=problem)

@@ -5,9 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from promptshelf.catalog.entry import Entry
-from promptshelf.curation import collections, examples, stars
+from promptshelf.curation import collections, examples, members, stars
 from promptshelf.curation.tags import set_added_tags
+from promptshelf.errors import Conflict, Invalid
 from promptshelf.pages.argument_form import Submitted
+from promptshelf.pages.form_problem import FormProblem, Opened
+from promptshelf.pages.prompt import render_tab
 from promptshelf.pages.templating import Text, redirect, render, wants_fragment
 from promptshelf.playground.renderer import check_sizes
 from promptshelf.serving.context import Editor, RequestContext, Viewer
@@ -27,19 +30,37 @@ def set_star(ctx: Viewer, id: str, starred: Switch = False) -> Response:
 
 
 @router.post("/tags")
-def set_tags(ctx: Editor, id: str, tags: Text = "") -> Response:
-    set_added_tags(ctx.catalog, ctx.catalog.entry(id), tags.split(","))
+def set_tags(ctx: Editor, id: str, opened: Opened, tags: Text = "") -> Response:
+    entry = ctx.catalog.entry(id)
+    was = opened["tags"].split(",") if "tags" in opened else None
+    try:
+        set_added_tags(ctx.catalog, entry, tags.split(","), was)
+    except Invalid as error:
+        typed = {"tags": tags, "was": opened.get("tags", ", ".join(entry.added_tags))}
+        return _show_labels(ctx, entry, FormProblem("tags", error, typed))
     return _show_labels(ctx, ctx.catalog.entry(id))
 
 
 @router.post("/collections")
 def set_membership(
-    ctx: Editor, id: str, slug: Text = "", name: Text = "", leave: Switch = False
+    ctx: Editor,
+    id: str,
+    slug: Text = "",
+    name: Text = "",
+    form_key: Text = "",
+    leave: Switch = False,
 ) -> Response:
     """Joins or leaves the collection `slug`, or joins a new one called `name`."""
-    entry = ctx.catalog.entry(id)
-    slug = slug or collections.create(ctx.catalog, name).slug
-    collections.set_member(ctx.catalog, slug, entry, not leave)
+    catalog, entry = ctx.catalog, ctx.catalog.entry(id)
+    if not slug:
+        try:
+            collections.create(catalog, name, prompts=[entry.id], form_key=form_key)
+        except (Invalid, Conflict) as error:
+            return _show_labels(ctx, entry, FormProblem("new", error, {"name": name}))
+    elif leave:
+        members.remove(catalog, slug, entry.id)
+    else:
+        members.add(catalog, slug, [entry.id])
     return _show_labels(ctx, entry)
 
 
@@ -62,16 +83,19 @@ def delete_example(ctx: Editor, id: str, example_id: str) -> Response:
     return response
 
 
-def _show_labels(ctx: RequestContext, entry: Entry) -> Response:
-    if not wants_fragment(ctx.request):
+def _show_labels(ctx: RequestContext, entry: Entry, problem: FormProblem | None = None) -> Response:
+    is_fragment = wants_fragment(ctx.request)
+    if not is_fragment and not problem:
         return redirect(entry.url)
-    return render(
+    response = render_tab(
         ctx,
-        "playground/_labels.html",
-        entry=entry,
+        entry,
+        "playground/_labels.html" if is_fragment else "prompt/labels.html",
         collections=collections.listed(ctx.catalog),
         member_of=collections.slugs_holding(ctx.catalog, entry),
+        label_problem=problem,
     )
+    return problem.applied_to(response) if problem else response
 
 
 def _show_examples(ctx: RequestContext, entry: Entry, page_url: str) -> Response:

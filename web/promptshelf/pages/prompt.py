@@ -1,13 +1,16 @@
-"""What a prompt's tabs share, and the two that only show: its descriptor, and a comparison."""
+"""What a prompt's tabs share, and two small ones: its descriptor, and a comparison."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Response
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.curation import stars
-from promptshelf.pages.templating import render
+from promptshelf.pages.templating import Text, redirect, render
 from promptshelf.serving.context import RequestContext, Viewer
+from promptshelf.sync.capture import is_captured
+from promptshelf.sync.capture_plan import want_prompt
 from promptshelf.versions import history
 from promptshelf.versions.version_diff import diff_versions
 
@@ -36,4 +39,19 @@ def comparison_page(ctx: Viewer, id: str, other_id: str) -> Response:
         other=other,
         difference=diff_versions(own, theirs),
         uses=ctx.core.usage.recent_uses,
+        textless=[
+            (each, is_captured(each, each.server.capture_mode))
+            for each, version in ((entry, own), (other, theirs))
+            if version.text is None
+        ],
     )
+
+
+@router.post("/compare/{other_id}")
+async def fetch_missing_text(ctx: Viewer, id: str, other_id: str, missing: Text = "") -> Response:
+    """Starts the capture that a first preview would start, so anyone who may preview may ask."""
+    entry, other = await ctx.entry(id), await ctx.entry(other_id)
+    wanted = entry if missing == entry.id else other
+    ctx.core.auth.count_render(ctx.caller, ctx.request)
+    await ctx.core.supervisor.capture(wanted.server, partial(want_prompt, prompt_id=wanted.id))
+    return redirect(f"{entry.url}/compare/{other.id}")

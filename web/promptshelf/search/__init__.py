@@ -3,16 +3,15 @@
 from promptshelf.search.highlight import Highlighter
 from promptshelf.search.index import SearchIndex
 from promptshelf.search.model import Document, Query, QueryTooLong, Results, Sort
-from promptshelf.search.similarity import NEAR_COPY, resemblance
+from promptshelf.search.similarity import Neighbours
 
 __all__ = [
-    "NEAR_COPY",
     "Document",
     "Highlighter",
+    "Neighbours",
     "Query",
     "QueryTooLong",
     "Results",
     "SearchIndex",
     "Sort",
-    "resemblance",
 ]

@@ -7,7 +7,7 @@ from itertools import chain
 
 from promptshelf.search.model import Query
 from promptshelf.search.ranking import UseRanking
-from promptshelf.search.snapshot import IndexedPrompt, ServerPrompts
+from promptshelf.search.snapshot import IndexedPrompt, ServerPrompts, of_kind
 
 _LEADERS_PER_SERVER = 10
 
@@ -22,7 +22,7 @@ class BrowseOrder:
         self._uses = uses
         self._lists = {
             server_id: prompts
-            for server_id, listed in by_server.items()
+            for server_id, listed in of_kind(by_server, query.kind).items()
             if query.server_id in (None, server_id) and (prompts := listed.having(query.tag))
         }
 
@@ -35,6 +35,9 @@ class BrowseOrder:
         servers = sorted(self._lists, key=lambda server_id: self._lists[server_id][0])
         yield from _round_robin(_unseen(self._queue(server_id), seen) for server_id in servers)
 
+    def as_given(self) -> Iterator[IndexedPrompt]:
+        return self._listed(self._uses.snapshot.find(self._query.order))
+
     def by_use(self) -> Iterator[IndexedPrompt]:
         return _unseen(chain(self._listed(self._uses.ranked), self.by_change()), set())
 
@@ -45,12 +48,13 @@ class BrowseOrder:
         return chain(self._listed(self._uses.by_server.get(server_id, ())), self._lists[server_id])
 
     def _listed(self, prompts: Iterable[IndexedPrompt]) -> Iterator[IndexedPrompt]:
-        tag, only = self._query.tag, self._query.only
+        tag, kind, only = self._query.tag, self._query.kind, self._query.only
         return (
             prompt
             for prompt in prompts
             if prompt.server_id in self._lists
             and (tag is None or tag in prompt.tags)
+            and kind in (None, prompt.kind)
             and (only is None or prompt.id in only)
         )
 

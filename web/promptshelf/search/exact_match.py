@@ -26,6 +26,11 @@ _EXACT_TITLE = 400
 _REORDERED_TITLE = 300
 _SAME_NAME = 200
 
+# Bonuses among the rest, for a title that the query holds whole
+_TITLE_AND_ONE_WORD = 900
+_ONE_WORD_TITLE = 200
+_LONGEST_TITLE = 12  # words
+
 
 @dataclass(frozen=True)
 class Command:
@@ -64,6 +69,15 @@ def heading_scores(text: str) -> dict[int, int]:
     if not text.isalnum() and " " not in text:
         scores[hash(("spelling", text))] = _SPELLED_NAME
     return scores
+
+
+def contained_title_scores(text: str) -> dict[int, int]:
+    """For a query that is a whole title with one more word, anywhere in it."""
+    words = sorted(terms(text))
+    if not 1 < len(words) <= _LONGEST_TITLE + 1:
+        return {}
+    score = _TITLE_AND_ONE_WORD if len(words) > 2 else _ONE_WORD_TITLE
+    return {hash(("words", *words[:at], *words[at + 1 :])): score for at in range(len(words))}
 
 
 def read_command(text: str) -> Command | None:

@@ -1,6 +1,6 @@
-"""Counts for the server and tag filters. Each ignores its own filter and obeys the other."""
+"""Counts for the server, tag and kind filters. Each ignores its own filter and obeys the others."""
 
-import heapq
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,14 +8,13 @@ from tantivy import Query as Clause
 
 from promptshelf.search import schema
 from promptshelf.search.model import Query
-from promptshelf.search.snapshot import ServerPrompts, Snapshot, count_tags
-
-_MOST_TAGS = 50
+from promptshelf.search.snapshot import ServerPrompts, Snapshot, count_tags, of_kind
 
 
 class Facets(NamedTuple):
-    servers: dict[str, int]
-    tags: dict[str, int]
+    servers: Mapping[str, int]
+    tags: Mapping[str, int]
+    kinds: Mapping[str, int]
 
     def total(self, query: Query) -> int:
         if query.server_id is None:
@@ -24,38 +23,36 @@ class Facets(NamedTuple):
 
 
 def of_listed(snapshot: Snapshot, by_server: Mapping[str, ServerPrompts], query: Query) -> Facets:
-    servers = {
-        id: count for id, listed in by_server.items() if (count := len(listed.having(query.tag)))
-    }
-    if query.server_id is not None:
-        chosen = [by_server[query.server_id]] if query.server_id in by_server else []
-        return Facets(servers, _most_frequent(count_tags(chosen)))
-    if query.only is not None:
-        return Facets(servers, _most_frequent(count_tags(by_server.values())))
-    return Facets(servers, _most_frequent(snapshot.tag_counts(query.visible)))
+    fitting = of_kind(by_server, query.kind)
+    servers = {id: n for id, listed in fitting.items() if (n := len(listed.having(query.tag)))}
+    chosen = [id for id in by_server if query.server_id in (None, id)]
+    if (query.server_id, query.kind, query.only) == (None, None, None):
+        tags = snapshot.tag_counts(query.visible)
+    else:
+        tags = count_tags(fitting[id] for id in chosen if id in fitting)
+    kinds: Counter[str] = Counter()
+    for id in chosen:
+        for kind, listed in by_server[id].by_kind.items():
+            kinds[kind] += len(listed.having(query.tag))
+    return Facets(servers, tags, +kinds)
 
 
 def of_matches(snapshot: Snapshot, match: Clause, query: Query) -> Facets:
-    if query.server_id is None and query.tag is None:
-        servers, tags = _aggregate(snapshot, match, "server", "tag")
-    else:
-        tagged = schema.narrowed(match, snapshot.filter_by("tag", query.tag))
-        on_server = schema.narrowed(match, snapshot.filter_by("server", query.server_id))
-        [servers] = _aggregate(snapshot, tagged, "server")
-        [tags] = _aggregate(snapshot, on_server, "tag")
-    return Facets(servers, _most_frequent(tags))
+    chosen = {field: name for field, name in query.filters.items() if name is not None}
+    counts: dict[str, dict[str, int]] = {}
+    # The fields without a filter all count the same prompts, so one pass does for them.
+    for fields in ([each for each in query.filters if each not in chosen], *([f] for f in chosen)):
+        others = {field: name for field, name in chosen.items() if field not in fields}
+        counts |= _aggregate(snapshot, schema.narrowed(match, snapshot.filters(others)), fields)
+    return Facets(counts["server"], counts["tag"], counts["kind"])
 
 
-def _aggregate(snapshot: Snapshot, match: Clause, *fields: str) -> list[dict[str, int]]:
+def _aggregate(snapshot: Snapshot, match: Clause, fields: list[str]) -> dict[str, dict[str, int]]:
     names = snapshot.numbers.names
     size = len(names) + 1  # with a smaller size, tantivy's counts are approximate
     request = {field: {"terms": {"field": field, "size": size}} for field in fields}
-    answer = snapshot.searcher.aggregate(match, request)
-    return [
-        {names[int(bucket["key"])]: bucket["doc_count"] for bucket in answer[field]["buckets"]}
+    answer = snapshot.searcher.aggregate(match, request) if fields else {}
+    return {
+        field: {names[int(each["key"])]: each["doc_count"] for each in answer[field]["buckets"]}
         for field in fields
-    ]
-
-
-def _most_frequent(counts: Mapping[str, int]) -> dict[str, int]:
-    return dict(heapq.nsmallest(_MOST_TAGS, counts.items(), key=lambda item: (-item[1], item[0])))
+    }

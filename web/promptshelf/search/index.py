@@ -1,16 +1,19 @@
 """The index: one writer at a time, and any number of searching threads."""
 
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 
 from tantivy import Query as Clause
 
-from promptshelf.search import facets, ranking, schema, similarity
+from promptshelf.search import facets, fusion, ranking, schema, similarity
 from promptshelf.search.browse_order import BrowseOrder
 from promptshelf.search.highlight import Highlighter
+from promptshelf.search.meaning import Meaning
 from promptshelf.search.model import MAX_QUERY_LENGTH, Document, Query, QueryTooLong, Results
 from promptshelf.search.planner import Plan, Planner
 from promptshelf.search.ranking import UseRanking
+from promptshelf.search.similarity import Neighbours
 from promptshelf.search.snapshot import (
     IndexedPrompt,
     ServerPrompts,
@@ -23,14 +26,36 @@ from promptshelf.search.writer import Writer
 
 class SearchIndex:
     def __init__(self) -> None:
+        self.meaning: Meaning | None = None
         self._writer = Writer()
+        self._writing = threading.Lock()
         self._counts: Mapping[str, int] = {}
         self._uses: UseRanking | None = None
 
-    def update(self, documents: Iterable[Document], removed: Iterable[str] = ()) -> None:
+    def update(self, documents: Iterable[Document], removed: Collection[str] = ()) -> None:
         """Removes, then adds or replaces by id. If `documents` raises, nothing changes."""
-        self._writer.commit(documents, removed)
+        with self._writing:
+            gone = self._writer.snapshot.find(removed)
+            written = self._writer.commit(documents, removed)
+            if self.meaning:
+                self.meaning.forget(gone)
+                self.meaning.expect(written)
         self._uses = None  # lets go of the previous snapshot
+
+    def add_meaning(self, meaning: Meaning) -> None:
+        """From now on searches use it, and it is told of every prompt that needs a vector."""
+        with self._writing:
+            meaning.expect(list(self._writer.snapshot.prompts.values()))
+            self.meaning = meaning
+
+    def count_unembedded(self, visible: frozenset[str]) -> int:
+        if self.meaning:
+            return self.meaning.count_pending(visible)
+        return self._writer.snapshot.size(visible)
+
+    def kinds(self, visible: frozenset[str]) -> set[str]:
+        by_server = self._writer.snapshot.by_server
+        return {kind for id in by_server.keys() & visible for kind in by_server[id].by_kind}
 
     def set_uses(self, uses: Mapping[str, int]) -> None:
         if uses != self._counts:
@@ -42,10 +67,12 @@ class SearchIndex:
     def search(self, query: Query) -> Results:
         if len(query.text) > MAX_QUERY_LENGTH:
             raise QueryTooLong
-        return (_find if query.text.strip() else _browse)(self._current(), query)
+        if query.text.strip():
+            return _find(self._current(), self.meaning, query)
+        return _browse(self._current(), query)
 
-    def similar(self, document: Document, visible: frozenset[str], limit: int = 5) -> list[str]:
-        return similarity.similar(self._writer.snapshot, document, visible, limit)
+    def similar(self, document: Document, visible: frozenset[str], limit: int = 5) -> Neighbours:
+        return similarity.neighbours(self._writer.snapshot, self.meaning, document, visible, limit)
 
     def _current(self) -> UseRanking:
         uses, snapshot, counts = self._uses, self._writer.snapshot, self._counts
@@ -54,17 +81,20 @@ class SearchIndex:
         return uses
 
 
-def _find(uses: UseRanking, query: Query) -> Results:
+def _find(uses: UseRanking, meaning: Meaning | None, query: Query) -> Results:
     snapshot = uses.snapshot
-    plan = Planner(snapshot, snapshot.visibility(query.visible)).plan(query.text.strip())
     scope = _scope(snapshot, query)
+    is_word = meaning.model.knows if meaning else lambda _: False
+    plan = Planner(snapshot, query.visible, is_word).plan(query.text.strip())
+    if meaning:
+        plan = fusion.fuse(plan, meaning, snapshot, query, scope)
     counts = facets.of_matches(snapshot, schema.narrowed(plan.match, scope), query)
-    total = counts.total(query)
+    total, filters = counts.total(query), scope + snapshot.filters(query.filters)
     ids = []
     if query.offset < (end := min(query.end, total)):
-        ranked = _ranked(uses, query, plan, scope + _filters(snapshot, query), end)
-        ids = [prompt.id for prompt in ranked[query.offset :]]
-    return Results(ids, total, *counts, plan.correction, plan.partial, plan.highlighter)
+        ids = [prompt.id for prompt in _ranked(uses, query, plan, filters, end)[query.offset :]]
+    partial = total > 0 and not snapshot.count(schema.narrowed(plan.complete, filters))
+    return Results(ids, total, *counts, plan.correction, partial, plan.highlighter)
 
 
 def _ranked(
@@ -73,8 +103,7 @@ def _ranked(
     matches = schema.narrowed(plan.match, filters)
     match query.sort:
         case "best":
-            tiers = (schema.narrowed(tier, filters) for tier in plan.tiers())
-            return ranking.by_relevance(uses, tiers, count)
+            return ranking.by_relevance(uses, plan, filters, count)
         case "used":
             return ranking.by_use(uses, matches, count)
         case "changed":
@@ -103,6 +132,8 @@ def _listed(
     uses: UseRanking, query: Query, by_server: Mapping[str, ServerPrompts], count: int
 ) -> Iterable[IndexedPrompt]:
     match query.sort:
+        case "best" if query.order:
+            return BrowseOrder(by_server, query, uses).as_given()
         case "best":
             return BrowseOrder(by_server, query, uses).for_discovery()
         case "used":
@@ -111,15 +142,10 @@ def _listed(
             return BrowseOrder(by_server, query, uses).by_change()
         case "name":  # only tantivy holds the titles
             snapshot = uses.snapshot
-            filters = _scope(snapshot, query) + _filters(snapshot, query)
+            filters = _scope(snapshot, query) + snapshot.filters(query.filters)
             return ranking.by_name(snapshot, schema.narrowed(Clause.all_query(), filters), count)
 
 
 def _scope(snapshot: Snapshot, query: Query) -> list[Clause]:
     only = [] if query.only is None else [among(query.only)]
     return snapshot.visibility(query.visible) + only
-
-
-def _filters(snapshot: Snapshot, query: Query) -> list[Clause]:
-    server = snapshot.filter_by("server", query.server_id)
-    return server + snapshot.filter_by("tag", query.tag)

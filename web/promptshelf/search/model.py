@@ -1,5 +1,6 @@
 """What goes into the index, what is asked of it and what comes back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,6 +29,7 @@ class Document:
     text: str  # empty until captured
     gateway_name: str
     changed_at: float  # epoch seconds
+    kind: str = "prompt"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Query:
     visible: frozenset[str] = frozenset()  # ids of the servers that the caller may see
     server_id: str | None = None
     tag: str | None = None
+    kind: str | None = None
     only: frozenset[str] | None = None  # prompt ids, such as those of a collection
+    order: tuple[str, ...] = ()  # of those ids; when given, the "best" order without a text
     starred: frozenset[str] = frozenset()
     sort: Sort = "best"
     limit: int = 20
@@ -46,13 +50,19 @@ class Query:
     def end(self) -> int:
         return self.offset + self.limit
 
+    @property
+    def filters(self) -> dict[str, str | None]:
+        """By their fields in the index."""
+        return {"server": self.server_id, "tag": self.tag, "kind": self.kind}
+
 
 @dataclass(frozen=True)
 class Results:
     ids: list[str]
     total: int
-    server_counts: dict[str, int]  # ignores the server filter
-    tag_counts: dict[str, int]  # ignores the tag filter; most frequent first
+    server_counts: Mapping[str, int]  # each of these three ignores its own filter
+    tag_counts: Mapping[str, int]
+    kind_counts: Mapping[str, int]
     correction: str | None  # the query as corrected
-    partial: bool  # no prompt had all the words
+    partial: bool  # no match has all the words
     highlighter: Highlighter

@@ -1,8 +1,9 @@
-"""Decides what a query means: a command, all of its words, a typo or a loose sentence."""
+"""Decides what a query's words ask for: a command, a title, a typo or a loose sentence."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from tantivy import Query as Clause
 
@@ -12,26 +13,47 @@ from promptshelf.search.query_words import Word, expand
 from promptshelf.search.snapshot import Snapshot
 from promptshelf.search.text import FILLER, WORD, fold, split_humps, terms
 
+WORD_POINTS = 900  # shared among the words
+
 _MOST_WORDS = 24
 _MOST_CORRECTIONS = 6
-_WORD_POINTS = 900  # shared among the words
 _FILLER_POINTS = 2
 _SPELLING_POINTS = 5
+# Flatter than among titles: for a sentence, how much of it a prompt has says more than where.
+_WEIGHTS = {
+    "title": 1.0,
+    "name": 0.97,
+    "description": 0.92,
+    "arguments": 0.65,
+    "tags": 0.6,
+    "server_name": 0.55,
+    schema.EVERYWHERE: 0.5,
+}
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Matches are ranked by each of `leaders` in turn, then by `fused`, then by `by_words`."""
+
     match: Clause
-    tiers: Callable[[], Iterator[Clause]]  # score the matches; each outranks all that follow it
-    highlighter: Highlighter
+    complete: Clause  # the matches that have every word
+    leaders: list[Clause]
+    by_words: Clause | None = None
+    well_titled: Sequence[Clause] = ()  # those of the rest with half of the words in a heading
+    fused: Mapping[str, float] = field(default_factory=dict)  # scores by id, from `fusion`
+    highlighter: Highlighter = field(default_factory=Highlighter)
     correction: str | None = None
-    partial: bool = False
 
 
 class Planner:
-    def __init__(self, snapshot: Snapshot, visibility: list[Clause]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, visible: frozenset[str], is_word: Callable[[str], bool]
+    ) -> None:
+        """`is_word` tells a word of the language, which no prompt need have, from a typo."""
+        self._is_word = is_word
         self._snapshot = snapshot
-        self._visibility = visibility
+        self._visibility = snapshot.visibility(visible)
+        self._size = snapshot.size(visible)
 
     def plan(self, text: str) -> Plan:
         command = exact_match.read_command(text)
@@ -39,89 +61,80 @@ class Planner:
             return self._command(command)
         if command and not self._count(schema.one_of("key", exact_match.title_scores(text))):
             text = command.body
-        return self._strictest_possible(text)
+        words = self._words(text)
+        if not words:  # a title may be all emoji or punctuation
+            titled = schema.best_key(exact_match.title_scores(text))
+            return Plan(titled, titled, [titled])
+        if not self._count(_having_all(words)) and (correction := self._correct(text, words)):
+            return replace(self._ranked(correction, self._words(correction)), correction=correction)
+        return self._ranked(text, words)
 
     def _count(self, clause: Clause) -> int:
         return self._snapshot.count(schema.narrowed(clause, self._visibility))
 
     def _command(self, command: exact_match.Command) -> Plan:
-        by_words = _all_words(command.head, self._words(command.head))
         named = schema.best_key(command.scores)
         spelled = schema.worth(schema.one_of("key", command.spellings), _SPELLING_POINTS)
+        words = self._words(command.head)
+        leaders = [
+            schema.with_bonuses(named, [spelled]),
+            _in_headings(command.head, words),
+            schema.all_of(word.score(WORD_POINTS / len(words)) for word in words),
+        ]
+        match = schema.any_of([named, _having_all(words)])
+        return Plan(match, match, leaders, highlighter=_highlighter(words))
 
-        def tiers() -> Iterator[Clause]:
-            yield schema.with_bonuses(named, [spelled])
-            yield from by_words.tiers()
-
-        return Plan(schema.any_of([named, by_words.match]), tiers, by_words.highlighter)
-
-    def _strictest_possible(self, text: str) -> Plan:
-        words = self._words(text)
-        if not words:  # a title may be all emoji or punctuation
-            titled = schema.best_key(exact_match.title_scores(text))
-            return Plan(titled, lambda: iter([titled]), Highlighter())
-        if plan := self._complete(text, words):
-            return plan
-        if correction := self._correct(text, words):
-            words = self._words(correction)
-            plan = self._complete(correction, words) or self._partial(correction, words)
-            return replace(plan, correction=correction)
-        return self._partial(text, words)
-
-    def _complete(self, text: str, words: list[Word]) -> Plan | None:
-        plan = _all_words(text, words)
-        if not self._count(plan.match):
-            return None
-        if len(words) < 3 or FILLER.isdisjoint(terms(text)):
-            return plan
-        # A long text can hold every word of a sentence by chance, so also admit the prompts that
-        # have half of the words in their title or name.
-        fitting = schema.any_of((word.in_heading() for word in words), max(2, len(words) // 2))
-        match = schema.any_of([plan.match, fitting])
-
-        def tiers() -> Iterator[Clause]:
-            yield _in_headings(text, words)
-            yield schema.narrowed(self._by_rarity(text, words), [match])
-
-        return Plan(match, tiers, plan.highlighter)
-
-    def _partial(self, text: str, words: list[Word]) -> Plan:
-        match = schema.any_of(word.match() for word in words)
+    def _ranked(self, text: str, words: list[Word]) -> Plan:
+        """Any word is enough to match. Demanding all would let a long text hide a good title."""
+        headed = (word.in_heading() for word in words)
         return Plan(
-            match,
-            lambda: iter([self._by_rarity(text, words)]),
-            _highlighter(words),
-            partial=self._count(match) > 0,
+            match=schema.any_of(word.match() for word in words),
+            complete=_having_all(words),
+            leaders=[_in_headings(text, words)],  # often fills the page, and is cheap to score
+            by_words=self._by_rarity(text, words),
+            well_titled=[schema.any_of(headed, math.ceil(len(words) / 2))] if words[1:] else [],
+            highlighter=_highlighter(words),
         )
 
     def _by_rarity(self, text: str, words: list[Word]) -> Clause:
-        everything = self._count(Clause.all_query())
-        counts = [(word, count) for word in words if (count := self._count(word.match()))]
-        rarities = {word: math.log(1 + everything / count) for word, count in counts}
-        unit = _WORD_POINTS / sum(rarities.values())
-        scores = schema.any_of(word.score(rarity * unit) for word, rarity in rarities.items())
-        return schema.with_bonuses(scores, _filler_bonuses(text))
+        # What a real word happens to begin, as `cons` does `consider`, says little about it.
+        whole = {word for word in words if self._is_word(word.text)}
+        matches = [(replace(w, prefix_fields=()) if w in whole else w).match() for w in words]
+        counts = map(self._count, matches) if len(words) > 1 else [1]
+        rarities = [math.log(2 + self._size / max(count, 1)) for count in counts]
+        unit = WORD_POINTS / sum(rarities)
+        scores = schema.any_of(
+            word.score(rarity * unit, _WEIGHTS, whole=word in whole)
+            for word, rarity in zip(words, rarities, strict=True)
+        )
+        titled = schema.best_key(exact_match.contained_title_scores(text))
+        return schema.with_bonuses(scores, [titled, *_filler_bonuses(text)])
 
     def _words(self, text: str) -> list[Word]:
-        """The words that a prompt must have."""
+        """The words that count, each once."""
         typed = terms(text)
         telling = [each for each in typed if each not in FILLER] or typed
         humped = {fold(each): terms(split_humps(each)) for each in WORD.findall(text)}
-        words = []
+        words = {}
         for each in list(dict.fromkeys(telling))[:_MOST_WORDS]:
             word = expand(self._snapshot, each, last=each == typed[-1])
             if len(parts := humped.get(each, [])) > 1:
                 word = replace(word, parts=tuple(expand(self._snapshot, part) for part in parts))
-            words.append(word)
-        return words
+            words[each] = word
+        for pair in pairwise(typed[:_MOST_WORDS]):
+            if self._snapshot.has_term(compound := "".join(pair)):
+                for each in words.keys() & pair:
+                    words[each] = replace(words[each], compounds=(*words[each].compounds, compound))
+        return list(words.values())
 
     def _correct(self, text: str, words: list[Word]) -> str | None:
         known = [word for word in words if self._count(word.match())]
+        typos = [word for word in words if word not in known and not self._is_word(word.text)]
         fixes = {}
-        for word in [word for word in words if word not in known][:_MOST_CORRECTIONS]:
+        for word in typos[:_MOST_CORRECTIONS]:
             if fix := spelling.correct_unknown(self._snapshot, self._count, word, known):
                 fixes[word.text] = fix
-        if len(known) == len(words) <= _MOST_CORRECTIONS:
+        if not typos and 1 < len(words) <= _MOST_CORRECTIONS:
             for word in words:
                 others = [other for other in words if other is not word]
                 if fix := spelling.correct_known(self._snapshot, self._count, word, others):
@@ -131,18 +144,13 @@ class Planner:
         return corrected if corrected != text else None
 
 
-def _all_words(text: str, words: list[Word]) -> Plan:
-    def tiers() -> Iterator[Clause]:
-        yield _in_headings(text, words)  # usually fills the page, and is far cheaper to score
-        scores = schema.all_of(word.score(_WORD_POINTS / len(words)) for word in words)
-        yield schema.with_bonuses(scores, _filler_bonuses(text))
-
-    return Plan(schema.all_of(word.match() for word in words), tiers, _highlighter(words))
+def _having_all(words: list[Word]) -> Clause:
+    return schema.all_of(word.match() for word in words)
 
 
 def _in_headings(text: str, words: list[Word]) -> Clause:
     weights = {field: schema.FIELD_WEIGHTS[field] for field in schema.HEADINGS}
-    scores = schema.all_of(word.score(_WORD_POINTS / len(words), weights) for word in words)
+    scores = schema.all_of(word.score(WORD_POINTS / len(words), weights) for word in words)
     whole = schema.best_key(exact_match.heading_scores(text))
     return schema.with_bonuses(scores, [whole, *_filler_bonuses(text)])
 
@@ -156,7 +164,8 @@ def _filler_bonuses(text: str) -> Iterator[Clause]:
 
 def _highlighter(words: list[Word]) -> Highlighter:
     words = [*words, *(part for word in words for part in word.parts)]
+    compounds = {compound: compound for word in words for compound in word.compounds}
     return Highlighter(
-        forms={form: word.text for word in words for form in word.forms},
+        forms=compounds | {form: word.text for word in words for form in word.forms},
         prefixes=tuple(word.text for word in words if word.prefix_fields),
     )

@@ -13,6 +13,7 @@ from promptshelf.search.text import common_start, stems
 _SHORTEST_PREFIX = 3  # anything shorter begins some word in nearly every text
 _OTHER_FORM = 0.95
 _UNFINISHED = 0.7
+_COINCIDENCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Word:
     forms: tuple[str, ...]  # indexed terms with the same stem, and the word itself
     prefix_fields: tuple[str, ...] = ()  # where it also matches as the start of a term
     parts: tuple["Word", ...] = ()  # of a camelCase word
+    compounds: tuple[str, ...] = ()  # with its neighbour: `screenwriter`, for `screen writer`
 
     def match(self, field: str = EVERYWHERE) -> Clause:
         if field in self.prefix_fields:
@@ -35,19 +37,25 @@ class Word:
     def in_heading(self) -> Clause:
         return schema.any_of(self.match(field) for field in HEADINGS)
 
-    def score(self, points: float, weights: Mapping[str, float] = FIELD_WEIGHTS) -> Clause:
-        """Up to `points`, by the best field that has the word and by how exactly."""
+    def score(
+        self, points: float, weights: Mapping[str, float] = FIELD_WEIGHTS, *, whole: bool = False
+    ) -> Clause:
+        """Up to `points`, by the best field that has the word and by how exactly.
+
+        A word that is probably `whole` earns little as the start of another.
+        """
+        as_start = _COINCIDENCE if whole else _UNFINISHED
         clauses = [schema.worth(schema.term("title", self.text), points * weights["title"])]
         for field, weight in weights.items():
             for form in self._whole(field, self.forms):
                 clauses.append(schema.worth(form, points * weight * _OTHER_FORM))
             if field in self.prefix_fields:
                 unfinished = schema.starts_with(field, self.text)
-                clauses.append(schema.worth(unfinished, points * weight * _UNFINISHED))
+                clauses.append(schema.worth(unfinished, points * weight * as_start))
         return schema.best_of(clauses)
 
     def _whole(self, field: str, forms: Iterable[str]) -> list[Clause]:
-        clauses = [schema.term(field, form) for form in forms]
+        clauses = [schema.term(field, form) for form in (*forms, *self.compounds)]
         if self.parts:
             clauses.append(schema.all_of(part.match(field) for part in self.parts))
         return clauses

@@ -1,6 +1,6 @@
 """Orders the matches of a query. Every order ends with the id, so that replicas agree."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 from zlib import crc32
@@ -9,6 +9,7 @@ from tantivy import Order
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
+from promptshelf.search.planner import Plan
 from promptshelf.search.snapshot import IndexedPrompt, Snapshot, among
 
 # tantivy multiplies a score by log2(2 + tie_breaker). Scores are whole numbers below 4,096 and
@@ -76,13 +77,31 @@ def by_score(snapshot: Snapshot, clause: Clause, count: int) -> list[tuple[float
     return sorted(hits, key=lambda hit: (-hit[0], hit[1].id))
 
 
-def by_relevance(uses: UseRanking, tiers: Iterable[Clause], count: int) -> list[IndexedPrompt]:
+def by_relevance(
+    uses: UseRanking, plan: Plan, filters: list[Clause], count: int
+) -> list[IndexedPrompt]:
     ranked: dict[IndexedPrompt, None] = {}
-    for tier in tiers:
-        ranked |= dict.fromkeys(_best_of_tier(uses, tier, count))
+    for tier in _tiers(uses, plan, filters, count):
+        ranked |= dict.fromkeys(tier)
         if len(ranked) >= count:
             break
     return list(ranked)[:count]
+
+
+def _tiers(
+    uses: UseRanking, plan: Plan, filters: list[Clause], count: int
+) -> Iterator[list[IndexedPrompt]]:
+    """Each outranks all that follow it, which are scored only if the page has room."""
+    for leaders in plan.leaders:
+        yield _best_of_tier(uses, schema.narrowed(leaders, filters), count)
+    if fused := plan.fused:
+        passing = uses.snapshot.find(fused)
+        if filters:
+            clause = schema.narrowed(among(fused), filters)
+            passing = [prompt for _, prompt in uses.snapshot.hits(clause, len(fused))]
+        yield sorted(passing, key=lambda each: (-fused[each.id], -uses.of(each), each.id))
+    if plan.by_words:
+        yield _best_of_tier(uses, schema.narrowed(plan.by_words, [plan.match, *filters]), count)
 
 
 def _best_of_tier(uses: UseRanking, tier: Clause, count: int) -> list[IndexedPrompt]:

@@ -1,58 +1,47 @@
-"""Finds prompts on the same subject, and measures how nearly one copies another."""
+"""Finds prompts on the same subject: by meaning, or without it by their most telling words."""
 
 import math
 from collections import Counter
+from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
 from tantivy import Query as Clause
 
 from promptshelf.search import ranking, schema
+from promptshelf.search.meaning import Meaning
 from promptshelf.search.model import Document
 from promptshelf.search.query_words import Word, expand
+from promptshelf.search.resemblance import sampled_words
 from promptshelf.search.schema import EVERYWHERE, FIELD_WEIGHTS
 from promptshelf.search.snapshot import Snapshot, among
-from promptshelf.search.text import FILLER, split_humps, terms
+from promptshelf.search.text import FILLER
 
-NEAR_COPY = 0.8
-
-_SAMPLE = 4_000  # characters from each of the start, middle and end of a long text
+_LEAST_COSINE = 0.55
 _WORDS_PER_SOURCE = 8
 _SUBJECT = ("title", "name", "description", "tags")
 _POINTS = 3_000
 _LEAST_SHARE = 0.15  # of what an identical prompt would score
 
 
-def resemblance(a: Document, b: Document) -> float:
-    """From 0 to 1: by text when both have it, or else by name, description and arguments."""
-    if a.text.strip() and b.text.strip():
-        return _overlap(a.text, b.text)
-    heading = max(_overlap(a.name, b.name), _overlap(a.title or a.name, b.title or b.name))
-    aspects = [(heading, 2)]
-    if a.description or b.description:
-        # Unrelated prompts can share a short description, so a longer one weighs more.
-        length = max(len(_words(a.description)), len(_words(b.description)))
-        aspects.append((_overlap(a.description, b.description), min(length, 10)))
-    if a.arguments or b.arguments:
-        aspects.append((_overlap(a.arguments, b.arguments), 1))
-    return sum(share * weight for share, weight in aspects) / sum(w for _, w in aspects)
+class Neighbours(NamedTuple):
+    related: list[str]  # on the same subject, nearest first
+    sharing_words: list[str]  # where a near-copy under another title would be
 
 
-def _overlap(a: str, b: str) -> float:
-    """The share of words that the two have in common and in order."""
-    share = Indel.normalized_similarity(_words(a) or a.split(), _words(b) or b.split())
-    if max(len(a), len(b)) > 3 * _SAMPLE:  # samples hide a difference in length
-        return min(share, 2 * min(len(a), len(b)) / (len(a) + len(b)))
-    return share
+def neighbours(
+    snapshot: Snapshot,
+    meaning: Meaning | None,
+    document: Document,
+    visible: frozenset[str],
+    limit: int,
+) -> Neighbours:
+    sharing_words = _sharing_words(snapshot, document, visible, limit)
+    if meaning is None or (vector := meaning.vectors.get(document.id)) is None:
+        return Neighbours(sharing_words, sharing_words)
+    near = meaning.vectors.nearest(vector, visible, None, count=limit + 1, least=_LEAST_COSINE)
+    return Neighbours([id for id in near if id != document.id][:limit], sharing_words)
 
 
-def _words(text: str) -> list[str]:
-    if len(text) > 3 * _SAMPLE:
-        middle = (len(text) - _SAMPLE) // 2
-        text = " ".join([text[:_SAMPLE], text[middle : middle + _SAMPLE], text[-_SAMPLE:]])
-    return terms(split_humps(text))
-
-
-def similar(
+def _sharing_words(
     snapshot: Snapshot, document: Document, visible: frozenset[str], limit: int
 ) -> list[str]:
     visibility = snapshot.visibility(visible)
@@ -104,7 +93,9 @@ def _distinctive_words(document: Document) -> dict[str, str]:
     }
     fields: dict[str, str] = {}
     for field, text in sources.items():
-        counts = Counter(word for word in _words(text) if word not in FILLER and word not in fields)
+        counts = Counter(
+            word for word in sampled_words(text) if word not in FILLER and word not in fields
+        )
         ranked = sorted(counts, key=lambda word: (-counts[word] * len(word), word))
         fields |= dict.fromkeys(ranked[:_WORDS_PER_SOURCE], field)
     return fields

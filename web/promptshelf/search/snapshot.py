@@ -4,6 +4,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import tantivy
@@ -22,6 +23,7 @@ class IndexedPrompt(NamedTuple):
     id: str
     server_id: str
     tags: tuple[str, ...]
+    kind: str
 
 
 class ServerPrompts:
@@ -36,6 +38,26 @@ class ServerPrompts:
 
     def having(self, tag: str | None) -> list[IndexedPrompt]:
         return self.prompts if tag is None else self.tagged.get(tag, [])
+
+    @property
+    def by_kind(self) -> Mapping[str, "ServerPrompts"]:
+        return self._mixed_kinds or {self.prompts[0].kind: self}
+
+    @cached_property
+    def _mixed_kinds(self) -> dict[str, "ServerPrompts"]:
+        """Empty for the usual server, whose prompts are of one kind and need no second list."""
+        kinds = {prompt.kind for prompt in self.prompts}
+        if len(kinds) == 1:
+            return {}
+        return {kind: ServerPrompts(p for p in self.prompts if p.kind == kind) for kind in kinds}
+
+
+def of_kind(
+    by_server: Mapping[str, ServerPrompts], kind: str | None
+) -> Mapping[str, ServerPrompts]:
+    if kind is None:
+        return by_server
+    return {id: listed.by_kind[kind] for id, listed in by_server.items() if kind in listed.by_kind}
 
 
 def group_by_server(prompts: Iterable[IndexedPrompt]) -> dict[str, ServerPrompts]:
@@ -53,7 +75,7 @@ def count_tags(servers: Iterable[ServerPrompts]) -> Counter[str]:
 
 
 class TermNumbers:
-    """Numbers for server ids and tags: tantivy counts small numbers fastest. Only ever grows."""
+    """Numbers for server ids, tags and kinds, which tantivy counts fastest. Only ever grows."""
 
     def __init__(self) -> None:
         self.names: list[str] = []
@@ -82,6 +104,9 @@ class Snapshot:
     def tag_counts(self, visible: frozenset[str]) -> Counter[str]:
         return count_tags(self.by_server[id] for id in self.by_server.keys() & visible)
 
+    def size(self, visible: frozenset[str]) -> int:
+        return sum(len(each.prompts) for id, each in self.by_server.items() if id in visible)
+
     def find(self, ids: Iterable[str]) -> list[IndexedPrompt]:
         return [prompt for id in ids if (prompt := self.prompts.get(hash(id)))]
 
@@ -94,8 +119,8 @@ class Snapshot:
             return [Clause.all_query().and_must_not_match(self._having("server", hidden))]
         return [self._having("server", self.by_server.keys() & visible)]
 
-    def filter_by(self, field: str, name: str | None) -> list[Clause]:
-        return [] if name is None else [self._having(field, [name])]
+    def filters(self, chosen: Mapping[str, str | None]) -> list[Clause]:
+        return [self._having(field, [name]) for field, name in chosen.items() if name is not None]
 
     def _having(self, field: str, names: Iterable[str]) -> Clause:
         return schema.one_of(field, map(self.numbers.number, names))
@@ -108,6 +133,10 @@ class Snapshot:
         hits = self.searcher.search(clause, limit, count=False, **order).hits
         keys: list[Any] = self.searcher.fast_field_values("prompt", [hit[1] for hit in hits])
         return [(hit[0], self.prompts[key]) for hit, key in zip(hits, keys, strict=True)]
+
+    def has_term(self, term: str) -> bool:
+        """Perhaps only in a hidden or deleted prompt."""
+        return self.searcher.doc_freq(schema.EVERYWHERE, term) > 0
 
     def terms_from(self, prefix: str) -> list[str]:
         """Includes the terms of hidden and deleted prompts, so never show one unchecked."""

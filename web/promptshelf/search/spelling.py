@@ -58,8 +58,7 @@ def _neighbours(snapshot: Snapshot, word: str) -> list[str]:
     same_head = snapshot.terms_from(word[:_HEAD])
     close = process.extract(word, same_head, scorer=OSA.distance, score_cutoff=1, limit=None)
     found = {term for term, _, _ in close}
-    doc_freq = snapshot.searcher.doc_freq
-    found.update(edit for edit in _head_edits(word) if doc_freq(schema.EVERYWHERE, edit))
+    found.update(filter(snapshot.has_term, _head_edits(word)))
     return sorted(found - {word})
 
 

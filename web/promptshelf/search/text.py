@@ -8,14 +8,22 @@ from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 # Chinese and Japanese have no spaces, so each character is a term.
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]+[\u0300-\u036f]*)+")
+# Names that their punctuation tells apart, each with the spelling that file names give it.
+_SYMBOLIC = {"c++": "cpp", "c#": "csharp", "f#": "fsharp", ".net": "dotnet"}
+_SYMBOLIC_NAME = re.compile(
+    r"(?<![^\W_])(?:c\+\+|[cf]#)|(?:(?<![^\W_])|(?<=asp|ado)|(?<=\bvb|\bml))\.net(?![^\W\d_])"
+)
+WORD = re.compile(
+    rf"(?i:{_SYMBOLIC_NAME.pattern})|[{UNSPACED}]|(?:[^\W_{UNSPACED}]+[\u0300-\u036f]*)+"
+)
 
 # Optional in a query, so that a sentence finds what its keywords would.
 FILLER = frozenset(
     """
-    a about an and any are as at be by can could do does for from help how i in into is it me my
-    need of on or our please should some something that the this to us want we what which with
-    would you your
+    a about after an and any are as at be before but by can could do does for from had has have help
+    how i if in into is it its just like many me much my need of on or our please should so some
+    something than that the their then there these they this those to too up us very want was we
+    were what when where whether which while who why with would you your
     """.split()  # noqa: SIM905
 )
 
@@ -39,12 +47,18 @@ _HUMP = re.compile(r"[A-Z](?:(?<=[a-zà-ÿ0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 def fold(text: str) -> str:
     """Drops case and accents, and sets unspaced characters apart."""
     if text.isascii():
-        return text.lower()
+        return _spell_symbols(text.lower())
     text = unicodedata.normalize("NFKD", _SURROGATE.sub(" ", text)).casefold()
     text = unicodedata.normalize("NFC", _ACCENT.sub("", text))
     for letter, plain in _UNDECOMPOSABLE.items():
         text = text.replace(letter, plain)
-    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return _spell_symbols(_UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text))
+
+
+def _spell_symbols(text: str) -> str:
+    if not any(name in text for name in _SYMBOLIC):  # far quicker than the pattern
+        return text
+    return _SYMBOLIC_NAME.sub(lambda name: f" {_SYMBOLIC[name[0]]} ", text)
 
 
 def terms(text: str) -> list[str]:

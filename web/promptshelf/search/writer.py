@@ -36,13 +36,14 @@ class Writer:
         self._idle: threading.Timer | None = None
         self.snapshot = Snapshot(self._index.searcher(), TermNumbers())
 
-    def commit(self, documents: Iterable[Document], removed: Iterable[str]) -> None:
+    def commit(self, documents: Iterable[Document], removed: Iterable[str]) -> list[IndexedPrompt]:
+        """Returns the prompts that it added or replaced."""
         with self._lock:
             if self._idle:
                 self._idle.cancel()
             writer = self._writer = self._writer or self._index.writer(_BUFFER_BYTES, 1)
             try:
-                self._apply(writer, documents, removed)
+                return self._apply(writer, documents, removed)
             except BaseException:
                 writer.rollback()
                 raise
@@ -52,7 +53,7 @@ class Writer:
 
     def _apply(
         self, writer: tantivy.IndexWriter, documents: Iterable[Document], removed: Iterable[str]
-    ) -> None:
+    ) -> list[IndexedPrompt]:
         before = self.snapshot
         prompts = before.prompts.copy()
         touched: set[int] = set()
@@ -74,6 +75,7 @@ class Writer:
             writer.commit()
             self._index.reload()
             self.snapshot = Snapshot(self._index.searcher(), before.numbers, prompts, by_server)
+        return [prompts[key] for key in touched if key in prompts]
 
     def _settle(self) -> None:
         """Frees the writer's threads and buffers, and moves searches to the merged segments.
@@ -105,7 +107,9 @@ def _indexed(document: Document) -> IndexedPrompt:
     milliseconds = round(document.changed_at * 1000)
     age = (-milliseconds << _TIE_BITS) + crc32(document.id.encode()) % (1 << _TIE_BITS)
     tags = tuple(map(sys.intern, dict.fromkeys(document.tags)))
-    return IndexedPrompt(age, document.id, sys.intern(document.server_id), tags)
+    return IndexedPrompt(
+        age, document.id, sys.intern(document.server_id), tags, sys.intern(document.kind)
+    )
 
 
 def _fields(document: Document, prompt: IndexedPrompt, numbers: TermNumbers) -> tantivy.Document:
@@ -124,6 +128,7 @@ def _fields(document: Document, prompt: IndexedPrompt, numbers: TermNumbers) -> 
     fields.add_text(EVERYWHERE, " ".join([*texts.values(), searchable(document.text)]))
     fields.add_integer("prompt", hash(document.id))
     fields.add_integer("server", numbers.add(prompt.server_id))
+    fields.add_integer("kind", numbers.add(prompt.kind))
     for tag in prompt.tags:
         fields.add_integer("tag", numbers.add(tag))
     for key in document_keys(document):

@@ -8,6 +8,7 @@ from promptshelf.access.authentication import Authenticator
 from promptshelf.access.caller import Caller
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.view import CatalogView
+from promptshelf.discovery.duplicates import Duplicates
 from promptshelf.playground.renderer import Renderer
 from promptshelf.servers.editing import ServerEditor
 from promptshelf.servers.registration import folder_names
@@ -16,6 +17,7 @@ from promptshelf.sources.declared import Sources
 from promptshelf.store.migrate import open_database
 from promptshelf.store.vault import Vault
 from promptshelf.sync.background import BackgroundJobs
+from promptshelf.sync.embedder import Embedder
 from promptshelf.sync.replica import Replica
 from promptshelf.sync.schedule import Timing
 from promptshelf.sync.supervisor import Supervisor
@@ -39,7 +41,9 @@ class Core:
             self.sources,
             Vault(settings.encryption_key),
         )
-        self.jobs = BackgroundJobs(supervisor, self.mirror, self.usage)
+        self.embedder = Embedder(settings.embedding_model, db, self.mirror)
+        self.duplicates = Duplicates()
+        self.jobs = BackgroundJobs(supervisor, self.mirror, self.usage, self.embedder)
         self.renderer = Renderer(supervisor, self.usage, db.shared_value("input-state"))
         self.server_editor = ServerEditor(
             supervisor.added,

@@ -9,6 +9,7 @@ from anyio.to_thread import run_sync
 
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.errors import Refusal
+from promptshelf.sync.embedder import Embedder
 from promptshelf.sync.supervisor import Supervisor
 from promptshelf.usage.counter import UsageCounter
 
@@ -18,10 +19,14 @@ Job = Callable[[], Awaitable[None]]
 
 
 class BackgroundJobs:
-    def __init__(self, supervisor: Supervisor, mirror: Mirror, usage: UsageCounter) -> None:
+    def __init__(
+        self, supervisor: Supervisor, mirror: Mirror, usage: UsageCounter, embedder: Embedder
+    ) -> None:
         self._supervisor = supervisor
         self._mirror = mirror
         self._usage = usage
+        self._embedder = embedder
+        self.has_built_the_index = False
         self._errors: dict[Job, str] = {}
 
     @property
@@ -42,7 +47,8 @@ class BackgroundJobs:
         }
         tasks = [asyncio.create_task(self._repeat(job, every)) for job, every in periods.items()]
         try:
-            yield
+            async with self._embedder.running():
+                yield
         finally:
             for task in tasks:
                 task.cancel()
@@ -58,6 +64,7 @@ class BackgroundJobs:
             )  # so that a server added elsewhere works once it shows
         for server_id in outdated:
             await run_sync(self._mirror.catch_up, server_id)
+        self.has_built_the_index = True
 
     async def _flush_usage(self) -> None:
         if await run_sync(self._usage.flush):

@@ -3,11 +3,13 @@
 from promptshelf.store.tables.access_tables import SharedValueRow, TokenRow
 from promptshelf.store.tables.curation_tables import (
     CollectionRow,
+    CollectionSlugRow,
     ExampleRow,
     MembershipRow,
     StarRow,
 )
 from promptshelf.store.tables.prompt_tables import CURRENT_VERSION, PromptRow, VersionRow
+from promptshelf.store.tables.search_tables import VectorRow
 from promptshelf.store.tables.server_tables import (
     AddedServerRow,
     IconRow,
@@ -20,6 +22,7 @@ __all__ = [
     "CURRENT_VERSION",
     "AddedServerRow",
     "CollectionRow",
+    "CollectionSlugRow",
     "ExampleRow",
     "IconRow",
     "MembershipRow",
@@ -30,5 +33,6 @@ __all__ = [
     "StarRow",
     "TokenRow",
     "UsageRow",
+    "VectorRow",
     "VersionRow",
 ]

@@ -21,6 +21,16 @@ class CollectionRow(SQLModel, table=True):
     slug: str = Field(primary_key=True, sa_type=AnyText)
     name: str = Field(sa_type=AnyText)
     description: str = Field(default="", sa_type=AnyText)
+    pinned: bool = False
+    form_key: str = Field(default="", sa_type=AnyText)  # of the form that created it
+
+
+class CollectionSlugRow(SQLModel, table=True):
+    """Every slug ever given out. An editor's config may still hold a deleted collection's."""
+
+    __tablename__ = "collection_slug"
+
+    slug: str = Field(primary_key=True, sa_type=AnyText)
 
 
 class MembershipRow(SQLModel, table=True):
@@ -30,6 +40,8 @@ class MembershipRow(SQLModel, table=True):
         primary_key=True, foreign_key="collection.slug", ondelete="CASCADE", sa_type=AnyText
     )
     prompt_id: str = Field(primary_key=True, foreign_key="prompt.id", sa_type=AnyText)
+    position: int = 0
+    note: str = Field(default="", sa_type=AnyText)
 
 
 class ExampleRow(SQLModel, table=True):

@@ -1,0 +1,24 @@
+"""The near-copies of the whole catalog."""
+
+from fastapi import APIRouter, Response
+
+from promptshelf.pages.templating import PageNumber, render
+from promptshelf.serving.context import Viewer
+
+router = APIRouter()
+
+GROUPS_PER_PAGE = 20
+PROMPTS_PER_GROUP = 200
+
+
+@router.get("/duplicates")
+def duplicates_page(ctx: Viewer, page: PageNumber = 1) -> Response:
+    groups, uses = ctx.core.duplicates.groups(ctx.catalog), ctx.core.usage.recent_uses
+    last_page = max(1, -(-len(groups) // GROUPS_PER_PAGE))
+    page = min(page, last_page)
+    shown = []
+    for group in groups[(page - 1) * GROUPS_PER_PAGE : page * GROUPS_PER_PAGE]:
+        most_used = sorted(group.ids, key=lambda id: -uses.get(id, 0))[:PROMPTS_PER_GROUP]
+        shown.append((group, ctx.catalog.entries(most_used)))
+    context = {"groups": shown, "total": len(groups), "page": page, "last_page": last_page}
+    return render(ctx, "duplicates/page.html", uses=uses, **context)

@@ -7,7 +7,7 @@ WITHOUT_SQL := clients project sdk search sources
 # The tests start many processes, and each would compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all lint format benchmark
+.PHONY: run test test-all test-editors lint format benchmark
 
 run: $(UV)
 	$(RUN) --no-dev promptshelf serve $(ARGS)
@@ -16,9 +16,14 @@ test: $(UV) tests/node/node_modules
 	$(PYTEST) -m "not slow" $(ARGS)
 
 # Everything: the slow suites, with branch coverage over all tests, then PostgreSQL in place of SQLite.
-test-all: $(UV) tests/node/node_modules
-	$(PYTEST) --cov
+test-all: test-editors $(UV) tests/node/node_modules
+	$(PYTEST) --cov --ignore tests/editors
 	$(PYTEST) -m "not slow" --database postgresql $(WITHOUT_SQL:%=--ignore tests/%)
+
+# Real editors, in a network that has nothing but loopback.
+test-editors: $(UV) tests/editors/node_modules
+	$(UV) sync --locked --quiet
+	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/bin/pytest -n 2 tests/editors $(ARGS)'
 
 lint: $(UV)
 	$(RUN) ruff check
@@ -41,3 +46,7 @@ $(UV):
 # Without npm, the tests that need these packages skip and say so.
 tests/node/node_modules: tests/node/package-lock.json
 	if command -v npm >/dev/null; then cd tests/node && npm ci --silent --ignore-scripts; fi
+
+# Their install scripts put each editor's program in place.
+tests/editors/node_modules: tests/editors/package-lock.json
+	if command -v npm >/dev/null; then cd tests/editors && npm ci --silent; fi

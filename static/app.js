@@ -11,7 +11,7 @@ const YEAR = 365 * 24 * 3600;
 
 // Cookies, so that the server can draw the next page right from the start.
 function remember(name, value) {
-  document.cookie = `${name}=${value}; path=/; max-age=${YEAR}; samesite=lax`;
+  document.cookie = `${name}=${value}; path=${document.documentElement.dataset.root || "/"}; max-age=${YEAR}; samesite=lax`;
 }
 
 function switchTheme() {

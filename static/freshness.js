@@ -51,7 +51,7 @@ if (document.querySelector("#status")) {
 }
 
 // Pages are sent with no-store, but a browser may still keep one whole for Back.
-addEventListener("pagehide", () => document.querySelector("#new-token")?.closest("[role=status]").remove());
+addEventListener("pagehide", () => document.querySelector("#new-token")?.closest("[role=status]")?.remove());
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;
   document.body.inert = true;

@@ -41,6 +41,7 @@ function start() {
 
 function share({ currentTarget }) {
   const link = new URL(location.pathname, location.origin);
+  if (form.elements.version) link.search = `version=${form.elements.version.value}`;
   const values = givenValues();
   link.hash = fields.length ? new URLSearchParams(values) : NO_VALUES;
   if (link.href.length > MAX_LINK_LENGTH) {

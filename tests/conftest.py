@@ -9,6 +9,7 @@ from support import app as support_app
 from support.app import App
 from support.postgres import Cluster
 from support.protected import ProtectedServer
+from support.repository import Repository
 from support.scripted import ScriptedServer
 from support.shared_app import SharedApp
 
@@ -104,3 +105,8 @@ def shared(start_shared):
 def protected():
     with ProtectedServer() as server:
         yield server
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path / "team")

@@ -125,13 +125,13 @@ def test_a_person_creates_their_own_token_while_connecting_an_editor(page, app):
     page.goto("/connect")
     sign_in_at_provider(page, "editor")
 
-    page.get_by_label("Name of the token").fill("laptop")
-    page.get_by_role("button", name="Create token").click()
+    page.get_by_role("button", name="Use a token instead").click()
 
-    secret = page.locator("#new-token").inner_text()
+    expect(page.locator("#setup-text")).to_contain_text("Bearer")
+    secret = re.search(r"pshelf_\w+", page.locator("#setup-text").inner_text())[0]
     expect(page).to_have_url(re.compile("/connect$"))
     caller = tokens.holder_of(app.db, tokens.Kind.API, secret)
-    assert (caller.name, caller.role) == ("An Editor / laptop", "viewer")
+    assert (caller.name, caller.role) == ("An Editor / Claude Code", "viewer")
     assert caller.groups == {"finance"}
     page.reload()
     assert secret not in page.content()

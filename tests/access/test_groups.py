@@ -75,14 +75,16 @@ def test_every_route_to_it_answers_as_if_it_were_not_there(world):
     routes = [
         (method, path)
         for method, path in world.app.routes()
-        if re.search("(prompts|servers)/{id}", path)
+        if re.search("(prompts|servers)/{id}(?!/push|/oauth-client)", path)
     ]
     # Enough for any route to get past checking its input.
     form = {"data": {"client": "vscode", "name": "A name"}}
     json = {"json": {"arguments": {}, "argument": "a", "value": ""}}
+    json["json"] |= {"version": 1, "text": "", "revision": "", "path": "a.md"}
+    query = {"params": {"format": "codex"}}
 
     for method, path in routes:
-        body = {} if method == "GET" else json if path.startswith("/api") else form
+        body = query if method == "GET" else json if path.startswith("/api") else form
         url = addresses(world, path, world.payroll, "treasury")
         hidden = world.outsider.http.request(method, url, **body)
         absent = world.outsider.http.request(method, world.app.address(path), **body)

@@ -6,11 +6,18 @@ import pytest
 
 from promptshelf.access.caller import Role
 
-OPEN = r"(GET|HEAD) /(healthz|readyz)|(GET|POST) /sign-in|GET /sign-in/(openid|callback)|POST /sign-out"
+OPEN = (
+    r"(GET|HEAD) /(healthz|readyz)|POST /sign-(in|out)|GET /sign-in(/openid|/callback)?"
+    r"|GET /\.well-known/.*|\w+ /oauth/(authorize|token|register|revoke)"
+    r"|GET /servers/{id}/oauth-client.json|POST /api/v1/servers/{id}/push"
+)
 
 # The first match decides.
 ROLES = (
-    (r"\w+ /tokens.*", Role.ADMIN),
+    (r"\w+ /(tokens|people).*", Role.ADMIN),
+    (r"POST /api/v1/servers/{id}/prompts|\w+ /prompts/(new|{id}/edit)", Role.EDITOR),
+    (r"(POST|PUT|DELETE) (/api/v1)?/prompts/{id}/(source|.*labels.*)", Role.EDITOR),
+    (r"GET /servers/(new|{id})/repository", Role.ADMIN),
     (r"(POST|PUT|PATCH|DELETE) (/api/v1)?/servers.*", Role.ADMIN),
     (r"GET /servers/(new|{id}/edit|{id}/oauth/.*)", Role.ADMIN),
     (r"POST /prompts/{id}/capture", Role.ADMIN),
@@ -19,7 +26,7 @@ ROLES = (
     (r"POST /prompts/{id}/(tags|collections|examples.*|versions/{number}/note)", Role.EDITOR),
     (r"POST /prompts/{id}(/star|/commands|/copies|/compare/{other_id})?", Role.VIEWER),
     (r"POST /api/v1/prompts/{id}/(render|complete)", Role.VIEWER),
-    (r"POST /account/tokens.*", Role.VIEWER),
+    (r"POST /(account/.*|connect|oauth/consent)", Role.VIEWER),
     (r"\w+ /mcp.*", Role.VIEWER),
     (r"(GET|HEAD) .*", Role.VIEWER),
 )
@@ -62,7 +69,10 @@ def test_a_guest_is_a_viewer_who_cannot_create_tokens(start_shared):
 
     refused = {route for route, status in answers.items() if status in (401, 403)}
     above = {route for route in answers if role_for(*route) != Role.VIEWER}
-    assert refused == above | {("POST", "/account/tokens")}
+    needing_a_name = {("POST", "/account/tokens"), ("POST", "/connect")}
+    assert refused == above | needing_a_name | {
+        (each, "/oauth/consent") for each in ("GET", "POST")
+    }
 
 
 def test_health_static_files_and_sign_in_are_open(shared):

@@ -1,10 +1,14 @@
 import socket
+from datetime import timedelta
 
+import httpx2
 import pytest
 
-from promptshelf.access import tokens
+from promptshelf.access import people, tokens
 from promptshelf.access.authentication import SIGN_IN_COOKIE
-from promptshelf.access.claims import caller_from
+from promptshelf.access.caller import Role
+from promptshelf.access.claims import caller_of, person_from
+from promptshelf.access.openid import Provider
 from promptshelf.cli.options import read_settings
 from promptshelf.errors import Forbidden, Invalid
 from support.app import Client
@@ -154,7 +158,7 @@ def test_a_provider_that_is_down_is_explained_and_tokens_still_work(start_shared
 def test_claims_are_read_in_the_shapes_that_providers_send(path, claims):
     settings = read_settings(oidc_roles_claim=path, oidc_groups_claim=path)
 
-    caller = caller_from(PERSON | claims, settings)
+    caller = person_from(PERSON | claims, settings)
 
     assert caller.role == "editor"
     assert "editor" in caller.groups
@@ -165,11 +169,11 @@ def test_the_highest_role_wins_and_viewers_can_be_limited(monkeypatch):
     settings = read_settings(oidc_viewers="staff")
 
     def role(*values):
-        return caller_from(PERSON | {"roles": list(values)}, settings).role
+        return person_from(PERSON | {"roles": list(values)}, settings).role
 
     assert role("staff", "editor", "site reliability") == "admin"
     assert role("staff") == "viewer"
-    assert caller_from(PERSON, read_settings()).role == "viewer"
+    assert person_from(PERSON, read_settings()).role == "viewer"
     with pytest.raises(Forbidden):
         role("admin")
 
@@ -178,3 +182,53 @@ def test_the_highest_role_wins_and_viewers_can_be_limited(monkeypatch):
 def test_half_an_openid_setup_is_refused(half):
     with pytest.raises(Invalid, match="both an issuer and a client id"):
         read_settings(**half)
+
+
+@pytest.mark.parametrize("marker", [{"_claim_names": {"groups": "src1"}}, {"hasgroups": True}])
+def test_a_person_is_told_which_claims_decided_and_that_groups_were_left_out(shared, marker):
+    person = person_from(PERSON | {"roles": ["staff", "editor"]} | marker, read_settings())
+    people.record(shared.db, person)
+    cookies = {SIGN_IN_COOKIE: tokens.sign_in(shared.db, caller_of(person))}
+
+    page = Client(shared.url, cookies=cookies).http.get("/account").text
+
+    assert "editor, staff, which makes you <strong>editor" in page
+    assert "left them all out" in page
+
+
+def test_an_admin_ends_all_of_a_persons_access(shared):
+    caller = caller_of(person_from(PERSON, read_settings()))
+    browser = Client(shared.url, cookies={SIGN_IN_COOKIE: tokens.sign_in(shared.db, caller)})
+    script = shared.as_token(
+        tokens.create_own_token(shared.db, caller, "A", caller.role, timedelta(1))
+    )
+    assert "1 token" in shared.admin.http.get("/people").text
+
+    shared.admin.http.post("/people/end", data={"person": caller.person})
+
+    assert [each.http.get("/api/v1/servers").status_code for each in (browser, script)] == [
+        401,
+        401,
+    ]
+
+
+def test_a_lesser_token_cannot_revoke_the_one_that_made_it(shared):
+    admin = tokens.holder_of(shared.db, tokens.Kind.API, secret := shared.token("admin"))
+    lesser = tokens.create_own_token(shared.db, admin, "Feed", Role.VIEWER, timedelta(1))
+
+    refused = shared.as_token(lesser).http.post(f"/account/tokens/{admin.token_id}/revoke")
+
+    assert (refused.status_code, shared.as_token(secret).http.get("/tokens").status_code) == (
+        404,
+        200,
+    )
+
+
+async def test_a_refusal_from_user_info_leaves_the_id_tokens_claims():
+    provider = Provider(read_settings(oidc_issuer="https://id.test", oidc_client_id="shelf"))
+    provider._client.server_metadata |= {"userinfo_endpoint": "https://id.test/me", "_loaded_at": 1}
+    provider._client.client_kwargs["transport"] = httpx2.MockTransport(
+        lambda _: httpx2.Response(401)
+    )
+
+    assert await provider._user_info({"access_token": "a", "token_type": "Bearer"}) == {}

@@ -6,6 +6,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import SQLModel, select
 
 from promptshelf.access.caller import Caller, Role
+from promptshelf.store.columns import now
 from promptshelf.store.tables import ExampleRow, PromptRow, VersionRow
 from support.scripted import prompt
 
@@ -27,7 +28,38 @@ def app(start_app, scripted, database):
     app.http.post(f"{url}/collections", data={"name": "Monthly"})
     app.http.post(f"{url}/examples", data={"example-name": "May", "arg.month": "May"})
     app.core.usage.flush()
+    ids = {"prompt_id": app.prompt("payroll")["id"], "server_id": app.servers()["hr"]["id"]}
+    with app.core.db.write() as session:
+        for table in SQLModel.metadata.sorted_tables:
+            if (
+                table in (each.__table__ for each in OF_PROMPTS)
+                and not session.execute(table.select()).first()
+            ):
+                session.execute(table.insert().values(made_up_row(session, table, ids)))
     return app
+
+
+def made_up_row(session, table, ids):
+    """So that a new table is covered here without being named."""
+    samples = {
+        "INT": 1,
+        "BOOL": False,
+        "DATETIME": now(),
+        "DATE": now().date(),
+        "JSON": [],
+        "FLOAT": 0,
+    }
+    row = {}
+    for column in table.columns:
+        kind = next((name for name in samples if name in str(column.type)), None)
+        row[column.name] = ids.get(column.name, None if column.nullable else samples.get(kind, ""))
+        for key in () if column.name in ids or column.nullable else column.foreign_keys:
+            if not session.execute(key.column.table.select()).first():
+                session.execute(
+                    key.column.table.insert().values(made_up_row(session, key.column.table, ids))
+                )
+            row[column.name] = session.scalar(select(key.column))
+    return row
 
 
 def view(app, *groups):

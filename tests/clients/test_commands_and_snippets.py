@@ -9,25 +9,28 @@ from hypothesis import strategies as st
 
 from promptshelf.clients import CLIENTS, commands_for
 from promptshelf.clients.config_snippet import Address
+from promptshelf.clients.shape import Shape
 from promptshelf.clients.slash_command import Target
 from promptshelf.descriptor import Argument
 from promptshelf.sources.config.reader import read_config
 
 
-def command(client, server="s", name="p", messages=0, **values):
+def command(client, server="s", name="p", shape="", **values):
     """A value of None is an argument that is declared but left out."""
     given = {key: value for key, value in values.items() if value is not None}
-    return commands_for(Target(server, name, [*map(Argument, values)], given, messages))[client]
+    return commands_for(Target(server, name, [*map(Argument, values)], given, Shape.parse(shape)))[
+        client
+    ]
 
 
 @pytest.mark.parametrize(
     ("client", "text", "note"),
     [
-        ("claude-code", '/mcp__my_docs__review.pr "login bug"', "split a quoted value"),
+        ("claude-code", '/mcp__my_docs__review.pr "login bug"', None),
         ("vscode", "/my.docs.review.pr", "/mcp.my.docs.review.pr"),
         ("gemini-cli", '/review.pr --topic="login bug"', None),
         ("zed", "/review.pr login bug", None),
-        ("goose", '/prompt review.pr topic="login bug"', None),
+        ("goose", '/prompt review.pr topic="login bug"', "Outside its command line"),
         ("opencode", '/my_docs:review_pr "login bug"', "after the server"),
         ("kiro", '@my.docs/review.pr "login bug"', None),
     ],
@@ -46,15 +49,20 @@ def test_each_clients_spelling(client, text, note):
         ("claude-code", {"server": "é/x y"}, "/mcp____x_y__p", None),
         ("claude-code", {"a": "1", "b": None, "c": "3"}, "/mcp__s__p 1", "after b are left out: c"),
         ("claude-code", {"a": "x\ny", "b": "2"}, "/mcp__s__p", "line breaks"),
-        ("claude-code", {"a": 'say "hi"'}, "/mcp__s__p", "quote"),
+        ("claude-code", {"a": 'say "hi"'}, "/mcp__s__p 'say \"hi\"'", None),
         pytest.param("goose", {"a": "x" * 4001}, "/prompt p", "too long", id="long"),
-        ("claude-code", {"a": ""}, "/mcp__s__p", "a is empty"),
+        ("claude-code", {"a": ""}, '/mcp__s__p ""', None),
+        ("gemini-cli", {"a": ""}, "/p", "a is empty"),
+        ("gemini-cli", {"shape": "U"}, "/p", "first message is text"),
+        ("opencode", {"shape": "u$"}, "/s:p", "deletes `$`"),
+        ("opencode", {"shape": "uU"}, "/s:p", "drops attachments"),
+        ("goose", {"shape": "uu"}, "/prompt p", "take turns"),
         ("vscode", {"server": "a b", "name": "go🚀"}, "/a_b.go__", "/mcp.a_b.go__"),
-        ("gemini-cli", {"name": " a  b ", "a": 'x"\\'}, '/a-b --a="x\\"\\\\"', None),
-        ("gemini-cli", {"messages": 2}, "/p", "only the first message"),
+        ("gemini-cli", {"name": " a  b ", "a": 'x"'}, "/a-b", "a quote"),
+        ("gemini-cli", {"shape": "ua"}, "/p", "only the first message"),
         ("zed", {"a": "1", "b": "2"}, "/p", "two or more arguments"),
         ("zed", {"name": "compact"}, "/s.compact", None),
-        ("goose", {"name": "a b", "a": None, "b": "2"}, '/prompt "a b" b=2', None),
+        ("goose", {"name": "a b", "a": None, "b": "2"}, '/prompt "a b" b=2', "splits a quoted"),
         ("opencode", {"a": 'say "hi"'}, "/s:p 'say \"hi\"'", "after the server"),
         ("opencode", {"a": '"it\'s"'}, "/s:p", "quote"),
         ("kiro", {"server": "org/docs"}, "@p", "cannot name this server"),
@@ -108,3 +116,22 @@ def test_claude_codes_set_up_is_safe_in_a_shell():
     words = shlex.split(CLIENTS["claude-code"].snippet(address).text)
 
     assert words[5:] == ["my_docs", "--env", "KEY=YOUR_VALUE", "--", "run", "$(x); y"]
+
+
+def test_no_warning_appears_twice():
+    note = command("gemini-cli", shape="Ua", a="x\ny", b='"').note
+
+    assert note.count("Copy the rendered text instead.") == 1
+
+
+def test_claude_desktops_bridge_takes_plain_http_and_a_header_on_windows():
+    snippet = CLIENTS["claude-desktop"].snippet(Address.at_gateway("s", "http://shelf/mcp", "t"))
+
+    entry = json.loads(snippet.text)["mcpServers"]["s"]
+
+    assert entry["args"][3:] == [
+        "--allow-http",
+        "--header",
+        "Authorization:${AUTHORIZATION_HEADER}",
+    ]
+    assert entry["env"] == {"AUTHORIZATION_HEADER": "Bearer t"}

@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from promptshelf.clients import CLIENTS
+from support.app import free_port, write_config
 from support.browser import chromium
+from support.scripted import prompt
 
 
 def setup_text(app, **params):
@@ -53,3 +55,47 @@ def test_choosing_changes_the_set_up(shared, browser, has_script):
         expect(page.locator("#setup-text")).to_contain_text("/mcp/collections/picks")
         expect(page.locator("#setup .example")).to_have_text("/old_review")
         expect(page).to_have_url(re.compile("client=gemini-cli&scope=collections"))
+
+
+def test_our_own_snippet_in_a_watched_config_harms_nothing(start_app, scripted, tmp_path):
+    port, server = free_port(), scripted(prompt("review"))
+    own = {"url": f"http://localhost:{port}/mcp"}
+    bridged = {"command": "npx", "args": ["mcp-remote", f"http://127.0.0.1:{port}/mcp/servers/a"]}
+    first = write_config(tmp_path / "a.json", {"team": server.entry})
+    second = write_config(tmp_path / "b.json", {"team": bridged, "promptshelf": own})
+
+    app = start_app(port=port, config=[first, second])
+
+    assert {name: each["status"] for name, each in app.servers().items()} == {"team": "ok"}
+    assert app.render(app.prompt("review")).status_code == 200
+
+
+def test_a_render_never_loops_through_an_address_that_we_do_not_know(start_app, scripted):
+    app = start_app({"team": scripted(prompt("review")).entry})
+    found, id = app.prompt("review"), app.servers()["team"]["id"]
+
+    app.configure({"team": {"url": f"{app.url}/%6dcp/servers/{id}"}})
+
+    assert "own gateway" in app.server_when("team", "error")["error"]
+    assert "own gateway" in app.render(found).json()["detail"]
+    assert "is down" in app.http.get("/connect", params={"scope": f"servers/{id}"}).text
+
+
+def test_a_token_made_on_the_page_goes_into_each_snippet(start_shared, browser):
+    app = start_shared(anonymous=True)
+    assert "Bearer" not in setup_text(app)
+    with browser.new_context(
+        extra_http_headers={"Authorization": f"Bearer {app.token()}"}
+    ) as context:
+        page = context.new_page()
+        page.goto(f"{app.url}/connect")
+        page.get_by_role("button", name="Add a token").click()
+        expect(page.locator("#setup-text")).to_contain_text("Bearer pshelf_")
+        token = re.search(r"pshelf_\w+", page.locator("#setup-text").inner_text())[0]
+
+        page.get_by_text("VS Code").click()
+
+        expect(page.get_by_role("link", name="Install in VS Code")).to_have_attribute(
+            "href", re.compile(token)
+        )
+        assert token not in page.url and app.as_token(token).prompts()

@@ -85,7 +85,7 @@ def test_the_starter_library_says_how_to_connect_and_is_accessible(page, start_a
 def test_a_collection_being_edited_is_accessible(page, audit):
     page.goto("/collections")
     page.locator(".prompt-link").first.click()
-    page.get_by_text("Edit", exact=True).click()
+    page.get_by_role("link", name="Manage").click()
     audit()
 
 

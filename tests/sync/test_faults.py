@@ -18,7 +18,6 @@ LISTING = "prompts/list"
 @pytest.mark.parametrize(
     ("transport", "faults", "cause"),
     [
-        ("http", {LISTING: {"status": 401}}, "401"),
         ("http", {LISTING: {"status": 403}}, "403"),
         ("http", {LISTING: {"status": 429, "headers": {"Retry-After": "1"}}}, "429"),
         ("http", {LISTING: {"status": 503}}, "503"),

@@ -5,19 +5,23 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
+from fastapi.routing import iter_route_contexts
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 
 from promptshelf import ASSETS, __version__, api, pages
 from promptshelf.access.authentication import FEED_PATH, PATHS_FOR_PROGRAMS
+from promptshelf.access.editors.resources import is_gateway_path
 from promptshelf.errors import Unidentified
+from promptshelf.gateway import sign_in
 from promptshelf.gateway.endpoint import Gateway
 from promptshelf.pages.error_pages import error_page
 from promptshelf.serving.core import Core
 from promptshelf.serving.double_submit import DoubleSubmitMiddleware
 from promptshelf.serving.error_responses import EXPECTED, error_response
 from promptshelf.serving.middleware import MAX_BODY_BYTES, SecurityMiddleware
+from promptshelf.serving.path_prefix import PathPrefix, PathPrefixMiddleware
 from promptshelf.settings import Settings
 
 _YEAR = 365 * 24 * 3600
@@ -37,15 +41,18 @@ def create_app(settings: Settings) -> FastAPI:
         title="Promptshelf",
         version=__version__,
         lifespan=lifespan,
+        servers=[{"url": settings.path_prefix}] if settings.path_prefix else None,
         openapi_url=None,  # served by the API, to those who may use it
         exception_handlers=dict.fromkeys((*EXPECTED, Exception), _answer_failure),
     )
     app.state.core = core
-    _add_middleware(app, settings, core.db.shared_value("session"))
     app.router.routes += gateway.routes
-    for router in (*api.ROUTERS, *pages.ROUTERS):
+    for router in (*api.ROUTERS, sign_in.router, *pages.ROUTERS):
         app.include_router(router, include_in_schema=router in api.ROUTERS)
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
+    own_paths = (route.path for route in iter_route_contexts(app.routes) if route.path)
+    app.state.prefix = PathPrefix.of(settings.path_prefix, own_paths)
+    _add_middleware(app, settings, core.db.shared_value("session"))
     return app
 
 
@@ -62,12 +69,15 @@ def _add_middleware(app: FastAPI, settings: Settings, session_key: str) -> None:
     # runs second, or it would replace the other's refusal with a bare 413.
     app.add_middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES)
     app.add_middleware(SecurityMiddleware, settings)
+    app.add_middleware(PathPrefixMiddleware, app.state.prefix)
 
 
 async def _answer_failure(request: Request, error: Exception) -> Response:
     failure = error_response(error)
     if isinstance(error, Unidentified) and request.scope["path"] == FEED_PATH:
         failure.headers["WWW-Authenticate"] = 'Basic realm="Promptshelf"'
+    elif isinstance(error, Unidentified) and is_gateway_path(request.scope["path"]):
+        failure.headers["WWW-Authenticate"] = sign_in.challenge(request)
     if _is_from_program(request):
         return JSONResponse({"detail": failure.message}, failure.status, failure.headers)
     return await error_page(request, error, failure)

@@ -43,10 +43,23 @@ class ClientNote(_Value):
     effect: str  # a sentence about what the client would do
 
 
+class FileExample(_Value):
+    """An example in a file's front matter."""
+
+    name: str
+    arguments: dict[str, str] = {}
+    expect: tuple[Json, ...] = ()
+
+
 class Origin(_Value):
     kind: Kind = "prompt"
     path: str | None = None  # in its library
     dialect: str = ""
+    command: str = ""  # what that dialect's client calls it
+    is_native: bool = True  # that client makes the same of the file as we do
+    revision: str = ""  # changes with any change to the file's text
+    owner: str = ""  # by its front matter or its plugin
+    examples: tuple[FileExample, ...] = ()
     content_digest: str = ""  # changes with the text, and not with the file's name
     derived: tuple[str, ...] = ()  # the descriptor's fields that we made up from the text
     choices: dict[str, tuple[str, ...]] = {}  # by argument; MCP has no field for them

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo,
 from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from promptshelf.loopback import is_loopback
 from promptshelf.sources.spec import CaptureMode
 from promptshelf.store.vault import key_from_file
 
@@ -24,8 +25,13 @@ def _split_at_commas(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def _split_at_spaces(value: object) -> object:
+    return value.split() if isinstance(value, str) else value
+
+
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split_at_commas)]
 Paths = Annotated[list[Path], NoDecode, BeforeValidator(_split_like_path)]
+Words = Annotated[list[str], NoDecode, BeforeValidator(_split_at_spaces)]
 Seconds = Annotated[float, Field(gt=0, le=10**8)]
 
 
@@ -34,6 +40,7 @@ class Settings(BaseSettings):
 
     config: Paths = []
     prompts: Paths = []
+    git: Words = Field([], repr=False)
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     database: str | None = Field(None, repr=False)
@@ -46,6 +53,7 @@ class Settings(BaseSettings):
     public_url: HttpUrl | None = None
     secret_key: SecretStr | None = None
     render_limit: int = Field(30_000, ge=1, le=10**9)
+    client_documents: bool = True
     token_days: int = Field(90, ge=1, le=MAX_TOKEN_DAYS)
 
     oidc_issuer: HttpUrl | None = None
@@ -68,6 +76,20 @@ class Settings(BaseSettings):
     @property
     def is_behind_https(self) -> bool:
         return self.public_url is not None and self.public_url.scheme == "https"
+
+    @property
+    def is_local(self) -> bool:
+        """Whether only this machine's user can reach it, who then needs no sign-in."""
+        return is_loopback(self.host) and not self.public_url and not self.oidc_issuer
+
+    @property
+    def path_prefix(self) -> str:
+        return (self.public_url.path or "").rstrip("/") if self.public_url else ""
+
+    def data_folder(self, name: str) -> Path:
+        """Beside a SQLite file that was named, so that two catalogs never share one."""
+        file = (self.database or "").partition("sqlite:///")[2].partition("?")[0]
+        return (Path(f"{file}-{name}") if file else STATE_FOLDER / name).absolute()
 
     def database_url(self) -> str:
         return self.database or f"sqlite:///{state_folder() / 'promptshelf.db'}"

@@ -9,9 +9,12 @@ from starlette.requests import HTTPConnection
 
 from promptshelf.access import tokens
 from promptshelf.access.caller import LOCAL_USER, Caller, Role
-from promptshelf.access.loopback import is_loopback
+from promptshelf.access.editors import grants
+from promptshelf.access.editors.contacts import Contacts
+from promptshelf.access.editors.resources import covers
 from promptshelf.access.rate_limit import RateLimit
 from promptshelf.access.tokens import Kind
+from promptshelf.catalog.identity import digest
 from promptshelf.errors import Unidentified
 from promptshelf.settings import Settings
 from promptshelf.store.database import Database
@@ -21,23 +24,37 @@ if TYPE_CHECKING:
 
 SIGN_IN_COOKIE = "promptshelf_sign_in"
 SIGN_INS_PER_MINUTE = 120
+EDITOR_REQUESTS_PER_MINUTE = 600  # a whole office can be behind one address
 FEED_PATH = "/changes.atom"
-PATHS_FOR_PROGRAMS = ("/api/", "/mcp", "/healthz", "/readyz", "/metrics", "/openapi.json")
+PATHS_FOR_PROGRAMS = (
+    "/.well-known/",
+    "/oauth/token",
+    "/oauth/register",
+    "/oauth/revoke",
+    "/api/",
+    "/mcp",
+    "/healthz",
+    "/readyz",
+    "/metrics",
+    "/openapi.json",
+)
 
 
 class Authenticator:
     def __init__(self, settings: Settings, db: Database) -> None:
-        self.is_local = (
-            is_loopback(settings.host) and not settings.public_url and not settings.oidc_issuer
-        )
+        self.is_local = settings.is_local
         self.provider = _provider(settings)
+        self.contacts = Contacts(db)
         self._db = db
         self._admits_guests = settings.anonymous
         self._renders = RateLimit(settings.render_limit, "renders")
+        self._editor_requests = RateLimit(EDITOR_REQUESTS_PER_MINUTE, "requests to sign in")
         self._sign_ins = RateLimit(SIGN_INS_PER_MINUTE, "sign-in attempts")
 
     async def identify(self, request: HTTPConnection) -> Caller:
         if (token := _presented_token(request)) is not None:
+            if token.startswith(grants.ACCESS_PREFIX):
+                return await self._editor(token, request)
             return await self.holder_of(token)
         cookie = request.cookies.get(SIGN_IN_COOKIE)
         if cookie and (caller := await run_sync(tokens.holder_of, self._db, Kind.BROWSER, cookie)):
@@ -53,6 +70,20 @@ class Authenticator:
             return caller
         raise Unidentified(tokens.NOT_A_TOKEN)
 
+    async def _editor(self, token: str, request: HTTPConnection) -> Caller:
+        found = await run_sync(grants.holder_of, self._db, token)
+        if found is None:
+            raise Unidentified(tokens.NOT_A_TOKEN)
+        caller, grant = found
+        if not covers(grant.request["resource"], request.scope["path"]):
+            raise Unidentified("This editor's token is for another address.")
+        return caller
+
+    def contact_key(self, caller: Caller, request: HTTPConnection) -> str:
+        """A guest's browser and editor have nothing in common but their address."""
+        is_known = caller.is_signed_in or caller == LOCAL_USER
+        return caller.person if is_known else f"guest:{digest(_address(request))}"
+
     def admits_nobody(self) -> bool:
         is_open = self.is_local or self._admits_guests or self.provider
         return not is_open and not tokens.api_tokens(self._db)
@@ -61,6 +92,9 @@ class Authenticator:
         if caller != LOCAL_USER:
             # A guest can become another by dropping a cookie, so guests count by address.
             self._renders.spend(caller.person if caller.is_signed_in else _address(request))
+
+    def count_editor_request(self, request: HTTPConnection) -> None:
+        self._editor_requests.spend(_address(request))
 
     def count_sign_in(self, request: HTTPConnection) -> None:
         if not self.is_local:

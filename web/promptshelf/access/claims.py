@@ -4,27 +4,44 @@ from collections.abc import Mapping
 from typing import Any
 
 from promptshelf.access.caller import Caller, Role
+from promptshelf.access.people import Person
 from promptshelf.errors import Forbidden
 from promptshelf.settings import Settings
+from promptshelf.store.columns import now
 
 _NAME_CLAIMS = ("name", "preferred_username", "email", "sub")
 
 
-def caller_from(claims: Mapping[str, Any], settings: Settings) -> Caller:
-    name = next(str(claims[key]) for key in _NAME_CLAIMS if claims.get(key))
-    role = _role(_values(claims, settings.oidc_roles_claim), settings)
-    groups = _values(claims, settings.oidc_groups_claim)
-    return Caller(f"{claims['iss']}#{claims['sub']}", name, role, groups, is_signed_in=True)
+def person_from(claims: Mapping[str, Any], settings: Settings) -> Person:
+    role_values = sorted(_values(claims, settings.oidc_roles_claim))
+    return Person(
+        id=f"{claims['iss']}#{claims['sub']}",
+        name=next(str(claims[key]) for key in _NAME_CLAIMS if claims.get(key)),
+        role=_role(role_values, settings),
+        groups=sorted(_values(claims, settings.oidc_groups_claim)),
+        role_values=role_values,
+        # Past 200 groups, Entra sends one of these in place of them all.
+        are_groups_left_out="groups" in _values(claims, "_claim_names") or "hasgroups" in claims,
+        signed_in_at=now(),
+    )
 
 
-def _role(values: frozenset[str], settings: Settings) -> Role:
+def caller_of(person: Person) -> Caller:
+    return Caller(person.id, person.name, Role(person.role), frozenset(person.groups), True)
+
+
+def _role(written: list[str], settings: Settings) -> Role:
+    values = set(written)
     if values.intersection(settings.oidc_admins):
         return Role.ADMIN
     if values.intersection(settings.oidc_editors):
         return Role.EDITOR
     if values.intersection(settings.oidc_viewers) or not settings.oidc_viewers:
         return Role.VIEWER
-    raise Forbidden("Your account has no role in Promptshelf; ask an admin for one.")
+    raise Forbidden(
+        "Your account has no role in Promptshelf; ask an admin for one. "
+        f"The claim {settings.oidc_roles_claim} holds: {', '.join(written)[:300] or 'nothing'}."
+    )
 
 
 def _values(claims: Mapping[str, Any], path: str) -> frozenset[str]:

@@ -12,9 +12,10 @@ from authlib.integrations.starlette_client import OAuth
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from promptshelf.access.caller import Caller
-from promptshelf.access.claims import caller_from
+from promptshelf.access.claims import person_from
+from promptshelf.access.people import Person
 from promptshelf.errors import Unavailable, Unidentified
+from promptshelf.jsontypes import Json
 from promptshelf.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -57,15 +58,27 @@ class Provider:
         started = await self._client.framework.get_state_data(request.session, state)
         return started.get("destination") if started else None
 
-    async def receive_from(self, request: Request) -> Caller:
+    async def receive_from(self, request: Request) -> Person:
         with self._explaining_failures():
             token = await self._client.authorize_access_token(request)
             if not (claims := token.get("userinfo")):
                 raise Unidentified("The provider did not say who you are: it sent no ID token.")
             # Many providers keep groups and names out of the ID token.
             if "userinfo_endpoint" in self._client.server_metadata:
-                claims = await self._client.userinfo(token=token) | claims
-        return caller_from(claims, self._settings)
+                claims = await self._user_info(token) | claims
+        person = person_from(claims, self._settings)
+        if person.are_groups_left_out:
+            log.warning("The provider left out the groups of someone who has too many.")
+        return person
+
+    async def _user_info(self, token: Json) -> Json:
+        try:
+            return dict(await self._client.userinfo(token=token))
+        except httpx2.HTTPStatusError as error:
+            # An access token that is made out to an API of its own is not good for UserInfo.
+            if error.response.status_code not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+                raise
+            return {}
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ from sqlmodel import col, or_, select
 from promptshelf.access.caller import Caller, Role
 from promptshelf.curation.names import checked_name
 from promptshelf.errors import Conflict, Forbidden, NotFound, Unidentified
+from promptshelf.sources.spec import split_groups
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.read_models import read_as
@@ -59,7 +60,7 @@ def create_token(
     Of the requests that have the same `once` and name, only the first makes a token.
     """
     name = checked_name(name, "A token")
-    named_groups = frozenset(filter(None, map(str.strip, groups)))
+    named_groups = frozenset(split_groups(groups))
     holder = Caller(f"token:{secrets.token_hex(8)}", name, Role(role), named_groups)
     return _issue(db, Kind.API, holder, lasts, once)
 
@@ -106,9 +107,15 @@ def api_tokens(db: Database, person: str | None = None) -> list[Token]:
         return read_as(session, Token, query)
 
 
-def revoke(db: Database, id_or_name: str, person: str | None = None) -> Token:
+def own_tokens(db: Database, owner: Caller) -> list[Token]:
+    """Without those that have more rights than the owner has at this moment."""
+    return [each for each in api_tokens(db, owner.person) if owner.role.includes(Role(each.role))]
+
+
+def revoke(db: Database, id_or_name: str, owner: Caller | None = None) -> Token:
     """Also ends the sign-ins and tokens that were made with it."""
-    found = [token for token in api_tokens(db, person) if id_or_name in (token.id, token.name)]
+    among = own_tokens(db, owner) if owner else api_tokens(db)
+    found = [token for token in among if id_or_name in (token.id, token.name)]
     if not found:
         raise NotFound("There is no such token.")
     if len(found) > 1:

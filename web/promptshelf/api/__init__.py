@@ -1,9 +1,20 @@
 """The JSON door."""
 
-from promptshelf.api import collections, health, metrics, prompts, search, servers
+from promptshelf.api import (
+    authoring,
+    collections,
+    exports,
+    health,
+    metrics,
+    prompts,
+    search,
+    servers,
+)
 
 ROUTERS = (
     prompts.router,
+    authoring.router,
+    exports.router,
     search.router,
     collections.router,
     servers.router,

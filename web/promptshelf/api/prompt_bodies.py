@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat, StrictInt
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.clients import commands_for
@@ -81,6 +81,7 @@ class InputResponse(BaseModel):
 
 class RenderRequest(BaseModel):
     arguments: dict[Text, Text] = {}
+    version: StrictInt | Text | None = Field(None, description="A number or a label.")
     state: Text | None = None
     responses: dict[Text, InputResponse] | None = None
 
@@ -90,6 +91,8 @@ class Complete(BaseModel):
     description: str | None
     messages: list[dict[str, Any]]
     text: str
+    left_out: int = Field(description="How many messages are not in `text`, such as images.")
+    warnings: list[str]
     commands: dict[str, Command]
 
 
@@ -124,6 +127,10 @@ class Version(BaseModel):
     text: str | None
     server_version: str
     note: str
+    author: str | None
+    message: str | None
+    commit: str | None
+    labels: list[str] = []
 
 
 class Counts(BaseModel):

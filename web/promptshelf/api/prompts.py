@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from promptshelf.api import prompt_bodies as bodies
 from promptshelf.api import skills
 from promptshelf.api.common import Items, Limit, Offset, api_router
+from promptshelf.clients.shape import Shape
 from promptshelf.clients.slash_command import Target
 from promptshelf.curation.tags import change_tags
 from promptshelf.discovery import browse
@@ -15,10 +16,10 @@ from promptshelf.origin import Kind
 from promptshelf.playground.renderer import Call, Question
 from promptshelf.search import Sort
 from promptshelf.serving.context import Editor, Viewer
-from promptshelf.upstream.message_text import plain_text
+from promptshelf.upstream.message_text import plain_text, text_of
 from promptshelf.upstream.replies import Completion
 from promptshelf.usage import reports
-from promptshelf.versions import history
+from promptshelf.versions import history, labels
 
 router = api_router("/prompts")
 router.include_router(skills.router)
@@ -71,14 +72,20 @@ async def render_prompt(
     ctx: Viewer, id: str, body: bodies.RenderRequest
 ) -> bodies.Complete | bodies.InputRequired:
     entry = await ctx.entry(id)
-    reply = await ctx.render(entry, Call(**body.model_dump(exclude_none=True)))
+    reply = await ctx.render(
+        entry, Call(**body.model_dump(exclude_none=True, exclude={"version"})), body.version
+    )
     if isinstance(reply, Question):
         return bodies.InputRequired(requests=reply.requests, state=reply.state)
     return bodies.Complete(
         description=reply.description,
         messages=reply.messages,
         text=plain_text(reply.messages),
-        commands=bodies.commands(Target.of(entry, body.arguments, len(reply.messages))),
+        left_out=sum(text_of(each.get("content")) is None for each in reply.messages),
+        warnings=list(reply.warnings),
+        commands=bodies.commands(
+            Target.of(entry, body.arguments, Shape.of(reply.messages, body.arguments))
+        ),
     )
 
 
@@ -95,6 +102,9 @@ def list_versions(
     entry = ctx.catalog.entry(id)
     found = history.versions(ctx.catalog, entry, history.Version, limit, offset)
     items = [bodies.Version.model_validate(version, from_attributes=True) for version in found]
+    labelled = labels.of_prompt(ctx.catalog, entry)
+    for item in items:
+        item.labels = [label for label, number in labelled.items() if number == item.number]
     return Items(total=entry.version, items=items)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from promptshelf.errors import Invalid
-from promptshelf.servers.draft import ServerDraft
+from promptshelf.servers.draft import GitAccess, ServerDraft
 from promptshelf.sources.spec import OAuthClient
 
 
@@ -32,6 +32,9 @@ class ServerEdit(BaseModel):
     headers: dict[str, str] | None = Field(None, description="Replaces all of them.")
     groups: list[str] | None = Field(None, description="With none, everyone sees the server.")
     oauth: OAuth | None = None
+    git: str = Field("", description="In place of `url`, a repository: https://...[#REF[:SUBDIR]]")
+    token: str = Field("", description="For the repository.")
+    editable: bool = Field(False, description="Whether editors may propose changes to it.")
 
     @model_validator(mode="before")
     @classmethod
@@ -47,14 +50,21 @@ class ServerEdit(BaseModel):
             "groups": tuple(self.groups or ()),
             "oauth": self.oauth and OAuthClient(**self.oauth.model_dump()),
         }
-        return replace(draft, **{key: values[key] for key in self.model_fields_set & values.keys()})
+        draft = replace(
+            draft, **{key: values[key] for key in self.model_fields_set & values.keys()}
+        )
+        if not (self.git or draft.git):
+            return draft
+        access = self.model_dump(include=self.model_fields_set & {"token", "editable"})
+        return replace(
+            draft, url=self.git or draft.url, git=replace(draft.git or GitAccess(), **access)
+        )
 
 
 class NewServer(ServerEdit):
-    """An HTTP server. Variables such as `${TOKEN}` are not expanded."""
+    """An HTTP server or a repository. Variables such as `${TOKEN}` are not expanded."""
 
     name: str
-    url: str
 
     @property
     def draft(self) -> ServerDraft:

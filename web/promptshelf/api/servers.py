@@ -2,12 +2,16 @@
 
 from datetime import datetime
 
+from fastapi import Request, Response
 from pydantic import BaseModel
 
 from promptshelf.api.common import Items, Limit, Offset, api_router
 from promptshelf.api.server_bodies import NewServer, ServerEdit
 from promptshelf.catalog import server as model
+from promptshelf.errors import Unidentified
+from promptshelf.servers import push_hooks
 from promptshelf.serving.context import Admin, Viewer
+from promptshelf.serving.core import core_of
 from promptshelf.store.enums import Status
 
 router = api_router("/servers")
@@ -76,6 +80,18 @@ async def edit_server(ctx: Admin, id: str, body: ServerEdit) -> Server:
 async def remove_server(ctx: Admin, id: str) -> None:
     """Deletes its credentials. Its history stays, for when the name is added again."""
     await ctx.core.server_editor.remove(ctx.catalog.server(id))
+
+
+@router.post("/{id}/push", status_code=202, response_class=Response)
+async def announce_push(request: Request, id: str) -> Response:
+    """A repository's webhook. It takes the secret on the server's page, in place of a token."""
+    core = core_of(request)
+    is_genuine = push_hooks.is_genuine(core.push_secret(id), request.headers, await request.body())
+    server = core.mirror.servers.get(id)
+    if not (is_genuine and server and server.setup.transport == "git"):
+        raise Unidentified("This is not signed with the secret on the repository's page.")
+    await core.supervisor.worker(server).refresh_soon()
+    return Response(status_code=202)
 
 
 @router.post("/{id}/refresh")

@@ -45,7 +45,9 @@ class Mirror:
 
     def outdated(self) -> list[str]:
         with self._db.read() as session:
-            stamps = session.execute(select(col(ServerRow.id), col(ServerRow.stamp)))
+            stamps = session.execute(
+                select(col(ServerRow.id), col(ServerRow.stamp)).order_by(col(ServerRow.configured))
+            )
             changed = [id for id, stamp in stamps if self._stamps.get(id) != stamp]
         return [id for id in changed if id not in self._paused]
 
@@ -65,6 +67,10 @@ class Mirror:
             if server.configured and server.revision > indexed:
                 self._index(session, server, after=indexed)
                 self._revisions[server_id] = server.revision
+            elif not server.configured and server_id not in self._stamps:
+                # Its prompts may be in the index under the server that has since taken its name.
+                past = select(col(PromptRow.id)).filter_by(server_id=server_id)
+                self.index.update([], session.scalars(past).all())
             self._stamps[server_id] = row.stamp
             self.servers = self.servers | {server_id: server}
 

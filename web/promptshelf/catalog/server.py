@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 
 from promptshelf.origin import LibrarySummary
+from promptshelf.sources.library.git.address import WebLinks
 from promptshelf.store.enums import Status
 from promptshelf.store.tables import ServerRow
 
@@ -21,6 +22,9 @@ class ServerSetup:
     url: str | None = None
     headers: list[str] = field(default_factory=list)  # names only
     folder: str | None = None
+    editable: bool = False
+    place: str = ""  # in its repository: REF:SUBDIR
+    links: dict[str, str] | None = None  # the fields of its repository's WebLinks
     runnable: bool = False
     warnings: list[str] = field(default_factory=list)
 
@@ -65,6 +69,14 @@ class Server:
     @property
     def all_warnings(self) -> list[str]:
         return [*self.setup.warnings, *self.warnings]
+
+    @property
+    def is_library(self) -> bool:
+        return self.setup.transport in ("folder", "git")
+
+    @property
+    def links(self) -> WebLinks | None:
+        return WebLinks(**self.setup.links) if self.setup.links else None
 
     @property
     def is_down(self) -> bool:

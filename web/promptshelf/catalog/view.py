@@ -27,6 +27,11 @@ _BY_IDS = _ENTRIES.where(_AMONG_IDS)
 _BY_ID = _ENTRIES.where(col(PromptRow.id) == bindparam("value"))
 _BY_GATEWAY_NAME = _ENTRIES.where(col(PromptRow.gateway_name) == bindparam("value"))
 _BY_NAME = _ENTRIES.where(col(PromptRow.name) == bindparam("value"), ~col(PromptRow.removed))
+_LATEST_ON_SERVER = (
+    _ENTRIES.where(col(PromptRow.server_id) == bindparam("value"))
+    .order_by(col(PromptRow.revision).desc())
+    .limit(200)
+)
 _CURRENT = select(col(PromptRow.id)).join(VersionRow, CURRENT_VERSION).where(_AMONG_IDS)
 _TEXTS = _CURRENT.add_columns(col(VersionRow.text))
 _OPENINGS = _CURRENT.add_columns(func.substr(VersionRow.text, 1, 300, type_=AnyText))
@@ -90,6 +95,11 @@ class CatalogView:
         """The prompts that are published under exactly this name, one at most on each server."""
         return [each for each in self._select(_BY_NAME, name) if each.server.id in self.searchable]
 
+    def at_path(self, server: Server, path: str) -> Entry | None:
+        """The prompt that a file has just become, which is among its library's last to change."""
+        entries = self._select(_LATEST_ON_SERVER, server.id)
+        return next((each for each in entries if each.path == path and not each.removed), None)
+
     def texts(self, entries: Sequence[Entry]) -> dict[str, str | None]:
         """The captured text of each entry's current version, by prompt id."""
         return dict(self._db.rows(_TEXTS, value=[entry.id for entry in entries]))
@@ -111,16 +121,16 @@ class CatalogView:
         return self._mirror.index.is_used(entry.id)
 
     @contextmanager
-    def read(self, *, with_former_servers: bool = False) -> Iterator[Session]:
+    def read(self) -> Iterator[Session]:
         """A session in which the rows of hidden servers, and of their prompts, do not exist."""
         with self._db.read() as session:
-            restrict(session, self.admitted if with_former_servers else list(self.servers))
+            restrict(session, self.admitted)
             yield session
 
     @contextmanager
-    def write(self, *, with_former_servers: bool = False) -> Iterator[Session]:
+    def write(self) -> Iterator[Session]:
         with self._db.write() as session:
-            restrict(session, self.admitted if with_former_servers else list(self.servers))
+            restrict(session, self.admitted)
             yield session
 
     def insert(self, table: type[SQLModel]) -> Insert:
@@ -132,7 +142,7 @@ class CatalogView:
 
     def _cached(self, key: str) -> Entry | None:
         entry = self._mirror.entries.get(key, self._mirror.servers)
-        return entry if entry and self._shows(entry.server) else None
+        return entry if entry and self._is_open(entry.server) else None
 
     def _load(self, key: str, query: Executable, value: str) -> Entry:
         for entry in self._select(query, value):
@@ -146,7 +156,7 @@ class CatalogView:
         return [
             Entry(server, *columns)
             for server_id, *columns in self._db.rows(query, value=value)
-            if (server := servers.get(server_id)) and self._shows(server)
+            if (server := servers.get(server_id)) and self._is_open(server)
         ]
 
     def _shows(self, server: Server) -> bool:

@@ -11,7 +11,9 @@ from typer import Argument, Option
 
 from promptshelf import __version__
 from promptshelf.cli import token
-from promptshelf.cli.options import Configs, Folders, Timeout, read_settings
+from promptshelf.cli.find_and_render import render, search
+from promptshelf.cli.options import Configs, Folders, Repositories, Timeout, read_settings
+from promptshelf.cli.pull import pull
 from promptshelf.cli.serve import serve
 from promptshelf.errors import Invalid, Refusal
 from promptshelf.sources.config.reader import ConfigError, read_configs, summarise
@@ -22,7 +24,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(serve)
+for command in (serve, search, render, pull):
+    app.command()(command)
 app.add_typer(token.app, name="token")
 
 
@@ -59,6 +62,7 @@ def print_config(files: Annotated[list[Path], Argument(metavar="FILE...")]) -> N
 def check(
     config: Configs = None,
     prompts: Folders = None,
+    git: Repositories = None,
     as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="Fail on breaking changes since this report.")
@@ -69,14 +73,15 @@ def check(
     from promptshelf.check import console, report
     from promptshelf.cli.run_server import configure_logging
     from promptshelf.sources.declared import Sources
+    from promptshelf.sources.library.git.clone import checked_out
 
     configure_logging()
-    settings = read_settings(config=config, prompts=prompts, timeout=timeout)
-    if not settings.config and not settings.prompts:
-        raise Invalid("Name what to check, with --config FILE or --prompts DIR.")
-    specs = Sources(settings.config, settings.prompts).specs
+    settings = read_settings(config=config, prompts=prompts, git=git, timeout=timeout)
+    if not (settings.config or settings.prompts or settings.git):
+        raise Invalid("Name what to check, with --config FILE, --prompts DIR or --git URL.")
     before = report.read_baseline(baseline) if baseline else None
-    result = asyncio.run(report.check(specs, before, settings.timeout, console.progress(specs)))
+    with checked_out(Sources(settings.config, settings.prompts, settings.git).specs) as specs:
+        result = asyncio.run(report.check(specs, before, settings.timeout, console.progress(specs)))
     print(result.model_dump_json(indent=2) if as_json else console.describe(result))
     raise typer.Exit(1 if result.count("error") else 0)
 

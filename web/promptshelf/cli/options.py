@@ -18,6 +18,10 @@ Folders = Annotated[
         metavar="[NAME=]DIR", help="A repository, plugin, skill or folder of prompts. Repeatable."
     ),
 ]
+Repositories = Annotated[
+    list[str] | None,
+    Option(metavar="[NAME=]URL[#REF[:SUBDIR]]", help="A git repository of prompts. Repeatable."),
+]
 DatabaseUrl = Annotated[
     str | None, Option(metavar="URL", help="sqlite:///FILE or postgresql://USER@HOST/NAME.")
 ]

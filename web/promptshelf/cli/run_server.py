@@ -37,7 +37,7 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings) -> None:
     # First, so that a second copy started by mistake leaves the first one's database alone.
     with _listen(settings.host, settings.port) as listener, sole_server_of(settings.database_url()):
-        app = create_app(settings)
+        app = create_app(settings.model_copy(update={"port": listener.getsockname()[1]}))
         after_loading()
         keep_returning_freed_memory()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host

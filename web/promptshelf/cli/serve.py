@@ -10,6 +10,7 @@ from promptshelf.cli.options import (
     Configs,
     DatabaseUrl,
     Folders,
+    Repositories,
     Timeout,
     read_settings,
     setting_option,
@@ -25,6 +26,7 @@ def serve(
     context: typer.Context,
     config: Configs = None,
     prompts: Folders = None,
+    git: Repositories = None,
     host: Annotated[str | None, setting_option("host", "ADDRESS", "Where to listen.")] = None,
     port: Annotated[int | None, setting_option("port", "PORT", "0 picks a free one.")] = None,
     database: DatabaseUrl = None,
@@ -55,6 +57,10 @@ def serve(
     ] = None,
     token_days: Annotated[
         int | None, setting_option("token_days", "DAYS", "How long people's own tokens last.")
+    ] = None,
+    client_documents: Annotated[
+        bool | None,
+        Option(help="Fetch editors' metadata documents. Switch it off without internet access."),
     ] = None,
     oidc_issuer: Annotated[str | None, _oidc("issuer", "URL", "The provider's issuer.")] = None,
     oidc_client_id: Annotated[

@@ -2,8 +2,11 @@
 
 from importlib import import_module
 
+from promptshelf.clients import skills_format
 from promptshelf.clients.client import Client
+from promptshelf.clients.file_format import FileFormat
 from promptshelf.clients.slash_command import Command, Target
+from promptshelf.errors import Invalid
 
 # In the order in which pages offer them.
 _EDITORS = (
@@ -22,7 +25,15 @@ _EDITORS = (
 _clients: list[Client] = [import_module(f"{__name__}.{name}").CLIENT for name in _EDITORS]
 CLIENTS = {client.key: client for client in _clients}
 DEFAULT_CLIENT = _clients[0]
+_formats = [*(each.file_format for each in _clients if each.file_format), skills_format.FORMAT]
+FILE_FORMATS = {each.key: each for each in _formats}
 
 
 def commands_for(target: Target) -> dict[str, Command]:
     return {key: client.command(target) for key, client in CLIENTS.items() if client.command}
+
+
+def format_called(format: str) -> FileFormat:
+    if format not in FILE_FORMATS:
+        raise Invalid(f"The format must be one of: {', '.join(FILE_FORMATS)}.")
+    return FILE_FORMATS[format]

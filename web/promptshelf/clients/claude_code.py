@@ -5,19 +5,30 @@ import shlex
 
 from promptshelf.clients.client import Client
 from promptshelf.clients.config_snippet import Address, Snippet
-from promptshelf.clients.quoting import normalise, quote_without_escapes
-from promptshelf.clients.slash_command import USE_TEXT, Command, Target
+from promptshelf.clients.file_format import CannotCarry, FileFormat, Outline, markdown_file
+from promptshelf.clients.quoting import normalise
+from promptshelf.clients.slash_command import Command, Target
 
 
 def command(target: Target) -> Command:
     name = re.sub(r"\s", "_", target.name)
     line = Command(f"/mcp__{normalise(target.server)}__{name}")
-    bare_length = len(line.text)
     line.warn_of_spaces(target.name)
-    line.add_positional(target, lambda value: quote_without_escapes(value, '"') if value else None)
-    if '"' in line.text[bare_length:]:
-        line.warnings.append(f"Current releases split a quoted value at spaces. {USE_TEXT}")
+    line.add_positional(target, _quoted)
     return line
+
+
+def own_command(target: Target) -> Command:
+    line = Command(f"/{target.name}")
+    line.add_typed(target, _quoted)
+    return line
+
+
+def _quoted(value: str) -> str:
+    """It has no escapes, but joins quoted pieces that touch, as a shell does."""
+    if re.fullmatch(r"""[^\s"'\\]+""", value):
+        return value
+    return shlex.quote(value) if re.search(r'["\\]', value) else f'"{value}"'
 
 
 def snippet(address: Address) -> Snippet:
@@ -33,4 +44,34 @@ def snippet(address: Address) -> Snippet:
     return Snippet("Run in a terminal", shlex.join(words))
 
 
-CLIENT = Client("claude-code", "Claude Code", snippet, command, skills_folder=".claude/skills")
+def write(outline: Outline) -> str:
+    outline.refuse(r"(?<![^\s(])!`[^`\n]+`|^```!", "Claude Code would run")
+    outline.refuse(r"\$\{CLAUDE_\w+\}", "Claude Code would replace")
+    named = [] if outline.takes_all_typed else outline.names
+    if not all(re.fullmatch(r"[A-Za-z_][\w-]*", name) for name in named):
+        raise CannotCarry("An argument has a name that Claude Code cannot take.")
+    filled = "|".join([r"\d", "ARGUMENTS", *(rf"{re.escape(name)}(?![\w[])" for name in named)])
+    outline.refuse(rf"\\(?:\$(?:{filled})|\Z)", "Claude Code would take for an escape")
+
+    def placeholder(name: str, following: str) -> str:
+        if outline.takes_all_typed:
+            return "$ARGUMENTS"
+        return f"$ARGUMENTS[{named.index(name)}]" if re.match(r"[\w[]", following) else f"${name}"
+
+    body = outline.spelled(placeholder, lambda text: re.sub(rf"\$(?={filled})", r"\\$", text))
+    fields = {"description": outline.description, "argument-hint": outline.hint, "arguments": named}
+    return markdown_file(fields, body)
+
+
+CLIENT = Client(
+    "claude-code",
+    "Claude Code",
+    snippet,
+    command,
+    skills_folder=".claude/skills",
+    file_format=FileFormat(
+        "claude-code", "Claude Code", write, ".claude/commands/{name}.md", ".claude/skills"
+    ),
+    own_command=own_command,
+    sign_in_step="To start that, run: claude mcp login promptshelf",
+)

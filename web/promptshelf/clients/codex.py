@@ -1,10 +1,16 @@
 """Codex, which publishes no slash command for MCP prompts."""
 
+import re
+
 import tomli_w
 
 from promptshelf.clients.client import Client
 from promptshelf.clients.config_snippet import Address, Snippet, server_entry
-from promptshelf.clients.quoting import normalise
+from promptshelf.clients.file_format import CannotCarry, FileFormat, Outline, markdown_file
+from promptshelf.clients.quoting import normalise, shell_word
+from promptshelf.clients.slash_command import Command, Target
+
+_POSITIONS = 9
 
 
 def snippet(address: Address) -> Snippet:
@@ -15,4 +21,43 @@ def snippet(address: Address) -> Snippet:
     return Snippet("Add to ~/.codex/config.toml", text)
 
 
-CLIENT = Client("codex", "Codex", snippet, skills_folder=".agents/skills")
+def own_command(target: Target) -> Command:
+    line = Command(f"/{target.name}")
+    if all(each.name.isupper() for each in target.arguments):
+        line.add_named(target, "", shell_word)
+    else:
+        line.add_typed(target, shell_word)
+    return line
+
+
+def write(outline: Outline) -> str:
+    """Its named values are all required, so a prompt with an optional one goes by position."""
+    keys = {name: re.sub("[^A-Z0-9]", "_", name.upper()) for name in outline.names}
+    is_named = len(set(keys.values())) == len(keys) and all(
+        each.required and keys[each.name][0].isalpha() for each in outline.arguments
+    )
+    if not is_named and len(keys) > _POSITIONS:
+        raise CannotCarry(f"It has over {_POSITIONS} arguments, which Codex cannot number.")
+
+    def placeholder(name: str, following: str) -> str:
+        if not (is_named or outline.takes_all_typed):
+            return f"${outline.names.index(name) + 1}"
+        if re.match("[A-Z0-9_]", following):
+            raise CannotCarry(f"`{following}` follows {name}, and Codex would misread the two.")
+        return "$ARGUMENTS" if outline.takes_all_typed else f"${keys[name]}"
+
+    body = outline.spelled(placeholder, lambda text: re.sub(r"\$(?=[1-9A-Z$]|\Z)", "$$", text))
+    is_by_name = is_named and not outline.takes_all_typed
+    hint = " ".join(f"{key}=" for key in keys.values()) if is_by_name else outline.hint
+    return markdown_file({"description": outline.description, "argument-hint": hint}, body)
+
+
+CLIENT = Client(
+    "codex",
+    "Codex",
+    snippet,
+    skills_folder=".agents/skills",
+    file_format=FileFormat("codex", "Codex", write, ".codex/prompts/{name}.md", ".agents/skills"),
+    own_command=own_command,
+    sign_in_step="To start that, run: codex mcp login promptshelf",
+)

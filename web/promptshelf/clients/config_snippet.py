@@ -1,4 +1,4 @@
-"""What to run or paste so that a client connects to a server. It never holds a secret."""
+"""What to run or paste so that a client connects to a server. A server's secrets are left out."""
 
 import json
 from dataclasses import dataclass, field
@@ -33,8 +33,8 @@ class Address:
         )
 
     @classmethod
-    def at_gateway(cls, name: str, url: str, needs_token: bool) -> "Address":
-        return cls(name, "http", url, {"Authorization": "Bearer YOUR_TOKEN"} if needs_token else {})
+    def at_gateway(cls, name: str, url: str, token: str = "") -> "Address":
+        return cls(name, "http", url, {"Authorization": f"Bearer {token}"} if token else {})
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,9 @@
 """Cursor, which publishes no slash command for MCP prompts."""
 
+import json
+from base64 import b64encode
+from urllib.parse import quote, urlencode
+
 from promptshelf.clients.client import Client
 from promptshelf.clients.config_snippet import Address, Snippet, json_snippet, server_entry
 
@@ -10,4 +14,12 @@ def snippet(address: Address) -> Snippet:
     )
 
 
-CLIENT = Client("cursor", "Cursor", snippet, skills_folder=".cursor/skills")
+def install_link(address: Address) -> str:
+    config = b64encode(json.dumps(server_entry(address)).encode()).decode()
+    query = urlencode({"name": address.name, "config": config}, quote_via=quote)
+    return f"cursor://anysphere.cursor-deeplink/mcp/install?{query}"
+
+
+CLIENT = Client(
+    "cursor", "Cursor", snippet, skills_folder=".cursor/skills", install_link=install_link
+)

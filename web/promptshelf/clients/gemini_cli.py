@@ -1,16 +1,41 @@
 """Gemini CLI."""
 
+import re
+from dataclasses import replace
+
+import tomli_w
+
 from promptshelf.clients.client import Client
 from promptshelf.clients.config_snippet import Address, Snippet, json_snippet, server_entry
+from promptshelf.clients.file_format import CannotCarry, FileFormat, Outline
 from promptshelf.clients.quoting import double_quoted
-from promptshelf.clients.slash_command import USE_TEXT, Command, Target
+from promptshelf.clients.slash_command import Command, Target
 
 
 def command(target: Target) -> Command:
     line = Command("/" + "-".join(target.name.split()))
-    line.add_named(target, "--", lambda value: double_quoted(value, '\\"') if value else None)
-    if target.message_count > 1:
-        line.warnings.append(f"Gemini CLI uses only the first message. {USE_TEXT}")
+    # Only a value without a name has its escapes undone, and only a required one can be so given.
+    unnamed = [a for a, value in target.given if a.required and value and not _as_named(value)]
+    named = [each for each in target.arguments if each not in unnamed]
+    if any(each.required and not target.values.get(each.name) for each in named):
+        named, unnamed = list(target.arguments), []
+    line.add_positional(replace(target, arguments=unnamed), lambda v: double_quoted(v, '\\"'))
+    line.add_named(replace(target, arguments=named), "--", _as_named)
+    line.warn(re.search(r"\s\s|\t", line.text), "Gemini CLI collapses repeated spaces in a value.")
+    line.warn(
+        target.shape.starts_with_an_attachment, "Gemini CLI fails unless the first message is text."
+    )
+    line.warn(len(target.shape.messages) > 1, "Gemini CLI uses only the first message.")
+    return line
+
+
+def _as_named(value: str) -> str | None:
+    return f'"{value}"' if value and '"' not in value and not value.endswith("\\") else None
+
+
+def own_command(target: Target) -> Command:
+    line = Command(f"/{target.name}")
+    line.add_typed(target, str)
     return line
 
 
@@ -19,4 +44,26 @@ def snippet(address: Address) -> Snippet:
     return json_snippet("Add to .gemini/settings.json", {"mcpServers": {address.name: entry}})
 
 
-CLIENT = Client("gemini-cli", "Gemini CLI", snippet, command, skills_folder=".gemini/skills")
+def write(outline: Outline) -> str:
+    if len(outline.arguments) > 1:
+        raise CannotCarry("It has several arguments, and a command of Gemini CLI takes one.")
+    outline.refuse(r"\{\{args\}\}|[!@]\{", "Gemini CLI would act on")
+    text = outline.spelled(lambda *_: "{{args}}")
+    if found := re.search(r"[!@]\{", text):
+        raise CannotCarry(f"A value follows `{found[0][0]}`, and Gemini CLI would act on the two.")
+    fields = {"description": outline.description, "prompt": text}
+    return tomli_w.dumps(fields, multiline_strings=True)
+
+
+CLIENT = Client(
+    "gemini-cli",
+    "Gemini CLI",
+    snippet,
+    command,
+    skills_folder=".gemini/skills",
+    file_format=FileFormat(
+        "gemini", "Gemini CLI", write, ".gemini/commands/{name}.toml", ".gemini/skills"
+    ),
+    own_command=own_command,
+    sign_in_step="To start that, type: /mcp auth promptshelf",
+)

@@ -2,16 +2,32 @@
 
 from promptshelf.clients.client import Client
 from promptshelf.clients.config_snippet import Address, Snippet, json_snippet, without_blanks
+from promptshelf.clients.file_format import CannotCarry, FileFormat, Outline, markdown_file
 from promptshelf.clients.quoting import normalise, quote_without_escapes
 from promptshelf.clients.slash_command import Command, Target
 
 
 def command(target: Target) -> Command:
     line = Command(f"/{normalise(target.server)}:{normalise(target.name)}")
-    line.add_positional(target, lambda value: quote_without_escapes(value, "\"'"))
+    line.add_positional(target, _quoted)
+    line.warn(target.shape.has_dollar_number, "opencode deletes `$` and a number from the text.")
+    line.warn(target.shape.has_attachments, "opencode drops attachments.")
+    for argument in target.arguments:
+        is_lost = argument.default and argument.name not in target.values
+        line.warn(is_lost, f"opencode loses the default of {argument.label}.")
     if target.arguments:
         line.hint = "opencode fills in values after the server has answered, not before."
     return line
+
+
+def own_command(target: Target) -> Command:
+    line = Command(f"/{target.name}")
+    line.add_typed(target, _quoted)
+    return line
+
+
+def _quoted(value: str) -> str | None:
+    return quote_without_escapes(value, "\"'")
 
 
 def snippet(address: Address) -> Snippet:
@@ -21,4 +37,30 @@ def snippet(address: Address) -> Snippet:
     return json_snippet("Add to opencode.json", {"mcp": {address.name: entry}})
 
 
-CLIENT = Client("opencode", "opencode", snippet, command, skills_folder=".opencode/skills")
+def write(outline: Outline) -> str:
+    outline.refuse(r"\$\d+|\$ARGUMENTS", "opencode would replace")
+    outline.refuse(r"!`[^`]+`", "opencode would run")
+
+    def placeholder(name: str, following: str) -> str:
+        if outline.takes_all_typed:
+            return "$ARGUMENTS"
+        if following.isdigit():
+            raise CannotCarry(f"A digit follows {name}, and opencode would misread the two.")
+        return f"${outline.names.index(name) + 1}"
+
+    fields = {"description": outline.description, "argument-hint": outline.hint}
+    return markdown_file(fields, outline.spelled(placeholder))
+
+
+CLIENT = Client(
+    "opencode",
+    "opencode",
+    snippet,
+    command,
+    skills_folder=".opencode/skills",
+    file_format=FileFormat(
+        "opencode", "opencode", write, ".opencode/commands/{name}.md", ".opencode/skills"
+    ),
+    own_command=own_command,
+    sign_in_step="To start that, run: opencode mcp auth promptshelf",
+)

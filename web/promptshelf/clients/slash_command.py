@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from promptshelf.catalog.entry import Entry
+from promptshelf.clients.shape import Shape
 from promptshelf.descriptor import Argument
 
 GATEWAY_SERVER_NAME = "promptshelf"
@@ -23,21 +24,21 @@ class Target:
     name: str
     arguments: Sequence[Argument] = ()
     values: Mapping[str, str] = field(default_factory=dict)
-    message_count: int = 0  # 0 until it has been rendered
+    shape: Shape = field(default_factory=Shape)  # empty until it has been rendered
 
     @classmethod
     def of(
         cls,
         entry: Entry,
         values: Mapping[str, str] | None = None,
-        message_count: int = 0,
+        shape: Shape | None = None,
         *,
         via_gateway: bool = False,
     ) -> "Target":
         server, name = entry.server.name, entry.name
         if via_gateway:
             server, name = GATEWAY_SERVER_NAME, entry.gateway_name
-        return cls(server, name, entry.arguments, values or {}, message_count)
+        return cls(server, name, entry.arguments, values or {}, shape or Shape())
 
     @property
     def given(self) -> list[tuple[Argument, str]]:
@@ -56,7 +57,23 @@ class Command:
 
     @property
     def note(self) -> str | None:
-        return " ".join([*self.warnings, self.hint]).strip() or None
+        """Each warning once, and the way round them once, at the end."""
+        warnings = dict.fromkeys(each.removesuffix(USE_TEXT).strip() for each in self.warnings)
+        way_round = [USE_TEXT] if any(USE_TEXT in each for each in self.warnings) else []
+        return " ".join([*warnings, *way_round, self.hint]).strip() or None
+
+    def warn(self, applies: object, problem: str) -> None:
+        if applies:
+            self.warnings.append(f"{problem} {USE_TEXT}")
+
+    def add_typed(self, target: Target, quote: Quote) -> None:
+        """For a client's own file, where one argument may stand for all that is typed."""
+        if [each.name for each in target.arguments] in (["arguments"], ["ARGUMENTS"], ["args"]):
+            self.add_positional(
+                replace(target, values={k: v for k, v in target.values.items() if v}), str
+            )
+        else:
+            self.add_positional(target, quote)
 
     def add_positional(self, target: Target, quote: Quote) -> None:
         """Values go in declared order, and stop at the first one that is left out."""
@@ -93,7 +110,8 @@ class Command:
             obstacle = "line breaks" if re.search("[\r\n]", value) else "control characters"
             reason = f"has {obstacle}, which a command cannot carry"
         elif (quoted := quote(value)) is None:
-            reason = "has a quote that this client cannot escape" if value else "is empty"
+            obstacle = "a quote" if re.search("[\"']", value) else "a last backslash"
+            reason = f"has {obstacle} that this client cannot escape" if value else "is empty"
             reason += ", so it is left out"
         else:
             self.text += f" {key}{quoted}"

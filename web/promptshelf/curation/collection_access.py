@@ -39,7 +39,7 @@ def find_row(catalog: CatalogView, session: Session, slug: str) -> CollectionRow
 @contextmanager
 def writing(catalog: CatalogView, slug: str) -> Iterator[tuple[Session, CollectionRow]]:
     """Writers of one collection take turns, so each builds on what the last one saved."""
-    with catalog.write(with_former_servers=True) as session:
+    with catalog.write() as session:
         session.exec(select(CollectionRow.slug).filter_by(slug=slug).with_for_update()).all()
         yield session, find_row(catalog, session, slug)
 

@@ -79,7 +79,7 @@ def create(
     """A form that is sent twice has the same `form_key`, and gets the collection that it made."""
     name, description = checked_name(name, "A collection"), _checked_description(description)
     form_key = form_key[:_FORM_KEY_LENGTH]
-    with catalog.write(with_former_servers=True) as session:
+    with catalog.write() as session:
         # Claimed first: on PostgreSQL that waits for a request that is creating the same name.
         slug = next(slug for slug in _slugs(name) if _claim(catalog, session, slug))
         if namesake := _named(catalog, session, name):

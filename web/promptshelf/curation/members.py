@@ -38,7 +38,7 @@ def of(catalog: CatalogView, slug: str) -> list[Member]:
         .join_from(MembershipRow, PromptRow)
         .where(MembershipRow.slug == slug)
     )
-    with catalog.read(with_former_servers=True) as session:
+    with catalog.read() as session:
         return [Member(*row) for row in session.exec(query.order_by(*_ORDER))]
 
 

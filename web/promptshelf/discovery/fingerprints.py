@@ -24,8 +24,18 @@ class Fingerprints:
         """Changes with each new version in the scope, but not with a tag or a first capture."""
         if scoped.scope.slug:
             return hash(scoped.versions())
+        if scoped.scope.label:
+            return self._of_label(scoped)
         counts = ((each.id, self._version_count(scoped.catalog, each)) for each in scoped.servers)
         return hash(frozenset((id, count) for id, count in counts if count))
+
+    @cachedmethod(
+        lambda self: self._cache,
+        key=lambda _, scoped: (scoped.scope, frozenset((s.id, s.revision) for s in scoped.servers)),
+        lock=lambda self: self._lock,
+    )
+    def _of_label(self, scoped: ScopedCatalog) -> int:
+        return hash(scoped.versions())
 
     @cachedmethod(
         lambda self: self._cache,

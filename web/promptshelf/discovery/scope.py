@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from anyio.to_thread import run_sync
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, and_
+from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from promptshelf.catalog import identity
@@ -17,29 +18,34 @@ from promptshelf.curation import collections
 from promptshelf.descriptor import Descriptor
 from promptshelf.discovery import browse
 from promptshelf.errors import NotFound
-from promptshelf.store.read_models import read_as
-from promptshelf.store.tables import MembershipRow, PromptRow
+from promptshelf.search import Query
+from promptshelf.store.tables import LabelRow, MembershipRow, PromptRow, VersionRow
+from promptshelf.versions import history, labels
 
 _FEW_ENOUGH_TO_SORT = 5000
+_LABELLED_VERSION = and_(
+    col(VersionRow.prompt_id) == LabelRow.prompt_id, col(VersionRow.number) == LabelRow.version
+)
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Everything, one server or one collection."""
+    """Everything, or only what is on one server, in one collection, or has one label."""
 
     server_id: str = ""
     slug: str = ""
+    label: str = ""
 
     @classmethod
     def parse(cls, text: str) -> "Scope":
-        if found := re.fullmatch("|servers/([^/]+)|collections/([^/]+)", text):
+        if found := re.fullmatch("|servers/([^/]+)|collections/([^/]+)|labels/([^/]+)", text):
             return cls(*found.groups(default=""))
         raise NotFound("There is no such server or collection.")
 
     def __str__(self) -> str:
         if self.server_id:
             return f"servers/{self.server_id}"
-        return self.slug and f"collections/{self.slug}"
+        return f"collections/{self.slug}" if self.slug else self.label and f"labels/{self.label}"
 
     @property
     def path(self) -> str:
@@ -67,28 +73,44 @@ class ScopedCatalog:
     def check_exists(self) -> None:
         if self.scope.server_id:
             self.catalog.server(self.scope.server_id)
-        elif self.scope.slug:
+        if self.scope.slug:
             collections.find(self.catalog, self.scope.slug)
+        if self.scope.label and not labels.is_label(self.scope.label):
+            raise NotFound("There is no such label.")
 
     def name_of(self, prompt: Entry | ListedEntry) -> str:
         return prompt.descriptor.name if self.scope.server_id else prompt.gateway_name
 
     def page(self, after: str, size: int) -> list[ListedEntry]:
         """In the order of their gateway names."""
-        query = select(PromptRow).where(PromptRow.gateway_name > after, *self._conditions())
+        query = select(PromptRow.gateway_name, col(PromptRow.descriptor))
+        if self.scope.label:
+            query = select(PromptRow.gateway_name, col(VersionRow.descriptor))
+            query = query.join(LabelRow, self._is_labelled()).join(VersionRow, _LABELLED_VERSION)
+        query = query.where(PromptRow.gateway_name > after, *self._conditions())
         with self.catalog.read() as session:
-            return read_as(session, ListedEntry, query.order_by(PromptRow.gateway_name).limit(size))
+            rows = session.exec(query.order_by(PromptRow.gateway_name).limit(size))
+            return [ListedEntry(*row) for row in rows]
+
+    def entries(self, after: str, size: int) -> list[Entry]:
+        """In the order of their gateway names, and as they are now."""
+        query = select(PromptRow.id).where(PromptRow.gateway_name > after, *self._conditions())
+        with self.catalog.read() as session:
+            ids = session.exec(query.order_by(PromptRow.gateway_name).limit(size)).all()
+        return self.catalog.entries(ids)
 
     def ids_with_an_origin(self, after: str, size: int) -> Sequence[str]:
         """Files and skills, in the order of their gateway names."""
         wanted = col(PromptRow.origin).is_not(None), PromptRow.gateway_name > after
-        query = select(PromptRow.id).where(*wanted, *self._conditions())
+        query = select(PromptRow.id).where(*wanted, *self._conditions(only_current=True))
         with self.catalog.read() as session:
             return session.exec(query.order_by(PromptRow.gateway_name).limit(size)).all()
 
     async def by_gateway_name(self, name: str) -> Entry:
+        """For a skill's files, which are kept only for its current version."""
         entry = await self.catalog.fetch_by_gateway_name(name)
-        if self.scope.server_id not in ("", entry.server.id) or not await self._holds(entry):
+        is_held = await self._holds(entry) and await self._version(entry) == entry.version
+        if self.scope.server_id not in ("", entry.server.id) or not is_held:
             raise NotFound("There is no such prompt.")
         return entry
 
@@ -104,6 +126,8 @@ class ScopedCatalog:
 
     def search(self, words: str, limit: int) -> tuple[int, list[Entry]]:
         """How many prompts match, and the best of them."""
+        if self.scope.label:
+            return self._search_labelled(words, limit)
         server = self.scope.server_id and self.catalog.server(self.scope.server_id).name
         filters = browse.Filters(q=words, server=server, collection=self.scope.slug)
         return browse.find(self.catalog, filters, limit, offset=0)
@@ -111,8 +135,29 @@ class ScopedCatalog:
     def versions(self) -> frozenset[tuple[str, int]]:
         """The id and version number of every prompt."""
         with self.catalog.read() as session:
-            query = select(PromptRow.id, PromptRow.version).where(*self._conditions())
-            return frozenset(session.exec(query))
+            query = select(PromptRow.id, PromptRow.version)
+            if self.scope.label:
+                query = select(PromptRow.id, LabelRow.version).join(LabelRow, self._is_labelled())
+            return frozenset(session.exec(query.where(*self._conditions())))
+
+    def _search_labelled(self, words: str, limit: int) -> tuple[int, list[Entry]]:
+        """A description is text for a model too, so it is the labelled version's."""
+        catalog, numbers = self.catalog, dict(self.versions())
+        results = catalog.search(Query(words, only=frozenset(numbers), limit=limit))
+        return results.total, [
+            replace(each, descriptor=history.version(catalog, each, numbers[each.id]).descriptor)
+            for each in catalog.entries(results.ids)
+        ]
+
+    async def _version(self, entry: Entry) -> int | None:
+        if not self.scope.label:
+            return entry.version
+        return (await run_sync(labels.of_prompt, self.catalog, entry)).get(self.scope.label)
+
+    def _is_labelled(self) -> ColumnElement[bool]:
+        return and_(
+            col(LabelRow.prompt_id) == PromptRow.id, col(LabelRow.label) == self.scope.label
+        )
 
     async def _on_the_server(self, name: str) -> Entry:
         """An id comes from a prompt's first name, which still answers after a file is renamed."""
@@ -129,10 +174,12 @@ class ScopedCatalog:
     async def _holds(self, entry: Entry) -> bool:
         if entry.removed or entry.server.id not in self.catalog.searchable:
             return False
+        if await self._version(entry) is None:
+            return False
         slug = self.scope.slug
         return not slug or slug in await run_sync(collections.slugs_holding, self.catalog, entry)
 
-    def _conditions(self) -> list[ColumnElement[bool]]:
+    def _conditions(self, *, only_current: bool = False) -> list[ColumnElement[bool]]:
         servers = self.servers
         on_servers = col(PromptRow.server_id).in_([server.id for server in servers])
         if self.scope.slug or sum(each.prompt_count for each in servers) > _FEW_ENOUGH_TO_SORT:
@@ -143,4 +190,12 @@ class ScopedCatalog:
         if self.scope.slug:
             members = select(MembershipRow.prompt_id).filter_by(slug=self.scope.slug)
             conditions.append(col(PromptRow.id).in_(members))
+        if self.scope.label:
+            label = aliased(LabelRow)
+            found = select(label.prompt_id).where(label.label == self.scope.label)
+            if only_current:
+                found = found.where(
+                    label.prompt_id == PromptRow.id, label.version == PromptRow.version
+                )
+            conditions.append(col(PromptRow.id).in_(found))
         return conditions

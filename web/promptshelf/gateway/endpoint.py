@@ -21,7 +21,7 @@ from promptshelf.serving.context import begin_request
 from promptshelf.serving.core import Core
 from promptshelf.serving.middleware import MAX_BODY_BYTES
 
-PATHS = ("/mcp", "/mcp/servers/{id}", "/mcp/collections/{slug}")
+PATHS = ("/mcp", "/mcp/servers/{id}", "/mcp/collections/{slug}", "/mcp/labels/{label}")
 SESSION_IDLE_SECONDS = 30 * 60
 MAX_SESSIONS = 10_000
 
@@ -54,7 +54,7 @@ class Gateway:
     async def __call__(self, http: asgi.Scope, receive: asgi.Receive, send: asgi.Send) -> None:
         request = Request(http)
         ctx = await begin_request(request)
-        scope = Scope(request.path_params.get("id", ""), request.path_params.get("slug", ""))
+        scope = Scope(*(request.path_params.get(part, "") for part in ("id", "slug", "label")))
         scoped = ScopedCatalog(ctx.catalog, scope)
         if str(scope):
             await run_sync(scoped.check_exists)

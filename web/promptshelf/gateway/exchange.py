@@ -40,8 +40,18 @@ def client_name(context: Context) -> str:
     return introduction.client_info.name if introduction else ""
 
 
+def _refuse_ourselves(context: Context) -> None:
+    """A config can name us by an address that we do not know, and each render would then loop."""
+    introduction = context.session.client_params
+    own_version = exchange_of(context).ctx.core.gateway_version
+    is_ours = introduction and introduction.client_info.version == own_version
+    if is_ours and context.method.startswith(("prompts/", "skills/", "completion/", "resources/")):
+        raise Invalid("This is the catalog's own gateway, which cannot be a source.")
+
+
 async def explain_failures(ctx: Context, call_next: CallNext) -> HandlerResult:
     try:
+        _refuse_ourselves(ctx)
         return await call_next(ctx)
     except (MCPError, ValidationError):
         raise

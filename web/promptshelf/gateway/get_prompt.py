@@ -19,7 +19,7 @@ from mcp_types import (
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from promptshelf.catalog.entry import Entry
-from promptshelf.errors import NotFound, Refusal
+from promptshelf.errors import Conflict, Invalid, NotFound, Refusal
 from promptshelf.gateway import message_content, relay_questions
 from promptshelf.gateway.exchange import Context, client_name, exchange_of
 from promptshelf.playground.renderer import Call, Question, Result
@@ -28,6 +28,7 @@ from promptshelf.upstream.errors import Refused, UpstreamError
 from promptshelf.usage.counter import Event
 
 CANCEL_SECONDS = 1.0
+WARNINGS_KEY = "promptshelf/warnings"
 
 
 async def get_prompt(
@@ -36,7 +37,8 @@ async def get_prompt(
     outcome = await render(context, params.name, params.arguments or {})
     if isinstance(outcome, InputRequiredResult):
         return outcome
-    send_verbatim(messages=outcome.messages)
+    warnings = {"_meta": {WARNINGS_KEY: outcome.warnings}} if outcome.warnings else {}
+    send_verbatim(messages=outcome.messages, **warnings)
     return GetPromptResult(description=outcome.description, messages=[])
 
 
@@ -76,8 +78,11 @@ async def render(
 
 
 async def _attempt(context: Context, entry: Entry, call: Call) -> Result | Question:
+    exchange = exchange_of(context)
     try:
-        return await exchange_of(context).ctx.render(entry, call)
+        return await exchange.ctx.render(entry, call, exchange.scoped.scope.label or None)
+    except Conflict as error:
+        raise Invalid(f"{entry.gateway_name} is withheld until it is reviewed. {error}") from error
     except UpstreamError as error:
         # The server's other codes speak of our request to it, and would mislead the client.
         is_bad_input = isinstance(error, Refused) and error.code == INVALID_PARAMS

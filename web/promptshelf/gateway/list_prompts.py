@@ -1,13 +1,15 @@
 """Answers `prompts/list` from the catalog."""
 
+from contextlib import suppress
+
 from anyio.to_thread import run_sync
 from mcp_types import ListPromptsResult, PaginatedRequestParams
 
 from promptshelf.catalog import identity
 from promptshelf.descriptor import Descriptor
 from promptshelf.discovery.scope import ListedEntry, Scope
-from promptshelf.errors import Invalid
-from promptshelf.gateway.exchange import Context, Exchange, exchange_of
+from promptshelf.errors import Invalid, Unavailable
+from promptshelf.gateway.exchange import Context, Exchange, client_name, exchange_of
 from promptshelf.jsontypes import Json
 from promptshelf.sdk.verbatim_results import send_verbatim
 
@@ -21,6 +23,7 @@ async def list_prompts(
     exchange = exchange_of(context)
     after = read_cursor(exchange.scoped.scope, params.cursor if params else None)
     prompts, cursor = await run_sync(_page, exchange, after)
+    await run_sync(_note_contact, exchange, client_name(context))
     send_verbatim(prompts=prompts)
     return ListPromptsResult(prompts=[], next_cursor=cursor)
 
@@ -32,6 +35,12 @@ def has_come_back(exchange: Exchange, descriptor: Descriptor) -> bool:
 
 def via_meta(exchange: Exchange, descriptor: Descriptor) -> Json:
     return {VIA_KEY: [*_via(descriptor), _catalog_id(exchange)]}
+
+
+def _note_contact(exchange: Exchange, client: str) -> None:
+    auth, ctx = exchange.ctx.core.auth, exchange.ctx
+    with suppress(Unavailable):  # the list matters more
+        auth.contacts.note(auth.contact_key(ctx.caller, ctx.request), client)
 
 
 def _page(exchange: Exchange, after: str) -> tuple[list[Json], str | None]:

@@ -13,6 +13,9 @@ from promptshelf.catalog.identity import digest
 from promptshelf.descriptor import Argument
 from promptshelf.errors import Conflict
 from promptshelf.serving.middleware import MAX_BODY_BYTES
+from promptshelf.upstream.descriptor_checks import MAX_ARGUMENTS
+
+_MOST_FIELDS = 2 * MAX_ARGUMENTS + 100  # a value and a tick box for each, and our own
 
 
 def field_name(argument: Argument, prefix: str = "arg") -> str:
@@ -68,7 +71,9 @@ class ArgumentForm:
 
 
 async def _read(request: Request) -> ArgumentForm:
-    return ArgumentForm(await request.form(max_files=0, max_part_size=MAX_BODY_BYTES))
+    return ArgumentForm(
+        await request.form(max_files=0, max_fields=_MOST_FIELDS, max_part_size=MAX_BODY_BYTES)
+    )
 
 
 Submitted = Annotated[ArgumentForm, Depends(_read)]

@@ -11,7 +11,8 @@ from fastapi import APIRouter, Request, Response
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.server import Server
 from promptshelf.catalog.view import CatalogView
-from promptshelf.clients.slash_command import Command, Target
+from promptshelf.clients.slash_command import Command
+from promptshelf.clients.ways import best_way, command_by
 from promptshelf.curation import collections
 from promptshelf.discovery import browse
 from promptshelf.discovery.browse import Filters
@@ -19,7 +20,7 @@ from promptshelf.discovery.start_here import starting_points
 from promptshelf.pages.templating import (
     PageNumber,
     chosen_client,
-    prefers_gateway,
+    gateway_preference,
     render,
     wants_fragment,
 )
@@ -75,11 +76,14 @@ def show_catalog(
     collection = collections.find(catalog, filters.collection) if filters.collection else None
     page = browse.page(catalog, filters, number)
     is_front = not (filters.q.strip() or filters.narrow or collection) and page.number == 1
-    client, via_gateway = chosen_client(request), prefers_gateway(request)
+    client, preference = chosen_client(request), gateway_preference(ctx)
 
     def command_of(entry: Entry) -> Command | None:
-        target = Target.of(entry, via_gateway=via_gateway)
-        return client.command(target) if client.command else None
+        way = best_way(entry, client, preference)
+        command = command_by(way, entry, client) if way else None
+        if command and way == "gateway" and preference == "never":
+            command.warnings.append(f"It works once you connect {client.label}, at the top right.")
+        return command
 
     context = {
         "page": page,

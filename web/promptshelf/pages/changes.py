@@ -5,14 +5,12 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Response
 
-from promptshelf.pages import server_status
 from promptshelf.pages.templating import PageNumber, render
-from promptshelf.serving.context import Viewer
+from promptshelf.serving.context import RequestContext, Viewer
 from promptshelf.store.columns import now
-from promptshelf.versions import feed
+from promptshelf.versions import feed, labels
 
 router = APIRouter()
-router.include_router(server_status.router)
 
 PAGE_SIZE = 50
 
@@ -21,11 +19,12 @@ Which = Annotated[feed.FeedFilter, Depends()]
 
 @router.get("/changes")
 def changes_page(ctx: Viewer, which: Which, page: PageNumber = 1) -> Response:
-    total, items = feed.recent(ctx.catalog, which, PAGE_SIZE, (page - 1) * PAGE_SIZE)
+    total, items = _page(ctx, which, page)
     return render(
         ctx,
         "changes/page.html",
         items=items,
+        labels=labels.in_use(ctx.catalog),
         which=which,
         query=_query(which),
         page=page,
@@ -35,11 +34,19 @@ def changes_page(ctx: Viewer, which: Which, page: PageNumber = 1) -> Response:
 
 @router.get("/changes.atom")
 def changes_feed(ctx: Viewer, which: Which) -> Response:
-    _, items = feed.recent(ctx.catalog, which, PAGE_SIZE)
-    updated = items[0].version.created_at if items else now()
+    _, items = _page(ctx, which, 1)
+    updated = items[0].created_at if items else now()
     response = render(ctx, "changes/feed.xml", items=items, updated=updated, query=_query(which))
     response.headers["Content-Type"] = "application/atom+xml; charset=utf-8"
     return response
+
+
+def _page(
+    ctx: RequestContext, which: feed.FeedFilter, number: int
+) -> tuple[int, list[feed.FeedItem | feed.RemovedServer]]:
+    offset = (number - 1) * PAGE_SIZE
+    total, items = feed.recent(ctx.catalog, which, PAGE_SIZE, offset)
+    return total, feed.with_removed_servers(ctx.catalog, which, items, offset, total)
 
 
 def _query(which: feed.FeedFilter) -> str:

@@ -93,9 +93,8 @@ async def _on_a_nearby_page(request: Request, failure: ErrorResponse) -> Respons
 
 def _nearby_pages(request: Request) -> list[str]:
     """The form's page, this page without its query, then what it is part of, such as a prompt."""
-    root, path = request.scope.get("root_path", ""), request.url.path
-    steps = path.removeprefix(root).split("/")
-    pages = [path, *(root + "/".join(steps[:depth]) for depth in (3, 2))]
+    steps = request.url.path.split("/")
+    pages = ["/".join(steps[:depth]) for depth in (None, 3, 2)]
     if request.method == "POST" and "referer" in request.headers:
         pages.insert(0, way_back(request))
     return [page for page in dict.fromkeys(pages) if not page.startswith(("//", "/\\"))]

@@ -1,15 +1,17 @@
 """A prompt's first tab: its form, its commands and its preview."""
 
-from functools import partial
 from typing import Annotated, Any
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Form, Response
 
+from promptshelf.authoring.proposals import open_proposals
 from promptshelf.catalog.entry import Entry
-from promptshelf.clients import CLIENTS, commands_for
+from promptshelf.clients import CLIENTS, FILE_FORMATS
 from promptshelf.clients.config_snippet import Address
-from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME, Target
+from promptshelf.clients.shape import Shape
+from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME
+from promptshelf.clients.ways import best_way, command_by, prefers_gateway
 from promptshelf.curation import collections, examples
 from promptshelf.discovery.similar import similar_to
 from promptshelf.pages.argument_form import ArgumentForm, Submitted, field_name, form_key
@@ -19,14 +21,14 @@ from promptshelf.pages.prompt import render_tab
 from promptshelf.pages.prompt_text import text_for_reading
 from promptshelf.pages.templating import (
     chosen_client,
+    gateway_preference,
     is_redraw,
-    prefers_gateway,
     render,
     wants_fragment,
 )
 from promptshelf.serving.context import RequestContext, Viewer
 from promptshelf.usage.counter import Event
-from promptshelf.versions import history
+from promptshelf.versions import history, pinning
 from promptshelf.versions.history import VersionSummary
 
 router = APIRouter(prefix="/prompts/{id}")
@@ -35,18 +37,24 @@ Context = dict[str, Any]
 
 
 @router.get("")
-def playground_page(ctx: Viewer, id: str, example: str = "") -> Response:
+def playground_page(ctx: Viewer, id: str, example: str = "", version: str = "") -> Response:
     entry = ctx.catalog.entry(id)
+    if version:
+        entry = pinning.pin(ctx.catalog, entry, version).entry
     values = examples.find(ctx.catalog, entry, example).arguments if example else {}
     if not is_redraw(ctx.request):
         ctx.core.usage.count(entry, Event.VIEW)
-    return _whole_page(ctx, entry, values, Outcome(), is_example=bool(example))
+    return _whole_page(
+        ctx, entry, values, Outcome(), is_example=bool(example), is_pinned=bool(version)
+    )
 
 
 @router.post("")
 async def preview(ctx: Viewer, id: str, form: Submitted) -> Response:
     entry = await ctx.entry(id)
-    outcome = await outcome_of(ctx, entry, form)
+    pin = await ctx.pin(entry, form.text("version")) if form.text("version") else None
+    entry = pin.entry if pin else entry
+    outcome = await outcome_of(ctx, entry, form, pin)
     response = await run_sync(_show_outcome, ctx, entry, form, outcome)
     return outcome.failure.applied_to(response) if outcome.failure else response
 
@@ -54,8 +62,7 @@ async def preview(ctx: Viewer, id: str, form: Submitted) -> Response:
 @router.post("/commands")
 def update_commands(ctx: Viewer, id: str, form: Submitted) -> Response:
     entry = ctx.catalog.entry(id)
-    message_count = 2 if form.text("several-messages") else 0
-    commands = _commands(entry, form.values(entry), message_count)
+    commands = _commands(entry, form.values(entry), Shape.parse(form.text("shape")))
     return render(ctx, "playground/_command_update.html", commands=commands, **_sent(entry, form))
 
 
@@ -74,7 +81,9 @@ def _show_outcome(
 ) -> Response:
     values = form.values(entry)
     if not wants_fragment(ctx.request):
-        return _whole_page(ctx, entry, values | form.strays(entry), outcome)
+        return _whole_page(
+            ctx, entry, values | form.strays(entry), outcome, is_pinned=bool(form.text("version"))
+        )
     # A question's own form holds no strays, so its answer must leave their notice alone.
     template = (
         "playground/_preview_update.html" if form.text("fields") else "playground/_preview.html"
@@ -90,10 +99,11 @@ def _whole_page(
     outcome: Outcome,
     *,
     is_example: bool = False,
+    is_pinned: bool = False,
 ) -> Response:
     catalog, known = ctx.catalog, {argument.name for argument in entry.arguments}
     values = {name: value for name, value in given.items() if name in known}
-    message_count = len(outcome.preview.messages) if outcome.preview else 0
+    shape = outcome.preview.shape if outcome.preview else Shape()
     return render_tab(
         ctx,
         entry,
@@ -104,12 +114,15 @@ def _whole_page(
         is_example=is_example,
         field_name=field_name,
         form_key=form_key,
-        commands=_commands(entry, values, message_count),
+        commands=_commands(entry, values, shape),
+        is_pinned=is_pinned,
+        file_formats=FILE_FORMATS,
+        proposals=open_proposals(catalog, entry.server, entry.path),
         addresses=_addresses(ctx, entry),
         client=chosen_client(ctx.request),
-        via_gateway=prefers_gateway(ctx.request),
+        via_gateway=prefers_gateway(entry, gateway_preference(ctx)),
         examples=examples.of_prompt(catalog, entry),
-        own_text=text_for_reading(catalog, entry),
+        own_text=text_for_reading(catalog, entry, is_pinned),
         similar=similar_to(catalog, entry),
         collections=collections.listed(catalog),
         member_of=collections.slugs_holding(catalog, entry),
@@ -126,15 +139,20 @@ def _fresh_breaking_change(ctx: RequestContext, entry: Entry) -> VersionSummary 
     return next((each for each in breaking if is_recent(each.created_at)), None)
 
 
-def _commands(entry: Entry, values: dict[str, str], message_count: int) -> Context:
-    target = partial(Target.of, entry, values, message_count)
-    return {"direct": commands_for(target()), "gateway": commands_for(target(via_gateway=True))}
+def _commands(entry: Entry, values: dict[str, str], shape: Shape) -> Context:
+    """For each client, the way and the command at each position of the gateway's switch."""
+    return {
+        key: {
+            position: (way, command_by(way, entry, client, values, shape)) if way else None
+            for position, way in (
+                ("direct", best_way(entry, client, "never")),
+                ("gateway", best_way(entry, client, "always")),
+            )
+        }
+        for key, client in CLIENTS.items()
+    }
 
 
 def _addresses(ctx: RequestContext, entry: Entry) -> dict[str, Address]:
-    server, needs_token = entry.server, not ctx.core.auth.is_local
-    gateway = Address.at_gateway(GATEWAY_SERVER_NAME, f"{ctx.base_url}/mcp", needs_token)
-    if server.setup.transport != "folder":
-        return {"direct": Address.of(server), "gateway": gateway}
-    own_url = f"{ctx.base_url}/mcp/servers/{server.id}"
-    return {"direct": Address.at_gateway(server.name, own_url, needs_token), "gateway": gateway}
+    gateway = Address.at_gateway(GATEWAY_SERVER_NAME, f"{ctx.base_url}/mcp")
+    return {"direct": gateway if entry.path else Address.of(entry.server), "gateway": gateway}

@@ -10,6 +10,7 @@ from typing import Any
 
 import filetype
 
+from promptshelf.clients.shape import Shape
 from promptshelf.jsontypes import Json
 from promptshelf.pages.markdown import Formatter
 from promptshelf.playground.renderer import Result
@@ -129,6 +130,7 @@ class Message:
 class Preview:
     def __init__(self, result: Result, values: dict[str, str]) -> None:
         self.result = result
+        self.shape = Shape.of(result.messages, values)
         self.messages = [Message(wire) for wire in result.messages]
         self._values = [value.strip() for value in values.values() if value.strip()]
         self._texts = [text for message in self.messages if (text := message.text) is not None]

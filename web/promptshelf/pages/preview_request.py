@@ -13,6 +13,7 @@ from promptshelf.serving.context import RequestContext
 from promptshelf.serving.error_responses import ErrorResponse, error_response
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.usage.counter import Event
+from promptshelf.versions.pinning import Pin
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Outcome:
     failure: ErrorResponse | None = None
 
 
-async def outcome_of(ctx: RequestContext, entry: Entry, form: ArgumentForm) -> Outcome:
+async def outcome_of(
+    ctx: RequestContext, entry: Entry, form: ArgumentForm, pin: Pin | None = None
+) -> Outcome:
     # `repeat` marks a request that the page made by itself, which is nobody's use.
     counts_as = None if form.text("repeat") else Event.PREVIEW
     call = Call(form.values(entry), counts_as=counts_as, visit=form.text("visit"))
@@ -52,7 +55,7 @@ async def outcome_of(ctx: RequestContext, entry: Entry, form: ArgumentForm) -> O
             if form.text("action") == "show":
                 return Outcome(question=replace(question, answers=None))
             return await _answer(ctx, entry, call, question, form)
-        return _outcome(await ctx.render(entry, call), call)
+        return _outcome(await ctx.render(entry, call, pin), call)
     except (Refusal, UpstreamError) as error:
         return Outcome(failure=error_response(error))
 

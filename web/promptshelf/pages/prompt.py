@@ -1,4 +1,4 @@
-"""What a prompt's tabs share, and two small ones: its descriptor, and a comparison."""
+"""The frame of a prompt's tabs, its Descriptor tab, its download, and a comparison."""
 
 from functools import partial
 from typing import Any
@@ -6,9 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from promptshelf.catalog.entry import Entry
+from promptshelf.clients import format_called
+from promptshelf.clients.export import as_one_file
 from promptshelf.curation import stars
 from promptshelf.pages.templating import Text, redirect, render
 from promptshelf.serving.context import RequestContext, Viewer
+from promptshelf.serving.downloads import attachment
 from promptshelf.sync.capture import is_captured
 from promptshelf.sync.capture_plan import want_prompt
 from promptshelf.versions import history
@@ -25,6 +28,15 @@ def render_tab(ctx: RequestContext, entry: Entry, template: str, **context: Any)
 @router.get("/descriptor")
 def descriptor_page(ctx: Viewer, id: str) -> Response:
     return render_tab(ctx, ctx.catalog.entry(id), "prompt/descriptor.html")
+
+
+@router.get("/download")
+async def download(ctx: Viewer, id: str, format: str = "") -> Response:
+    """The API's download, with a failure shown on the prompt's page."""
+    found = await as_one_file(
+        ctx.core.supervisor, ctx.catalog, await ctx.entry(id), format_called(format)
+    )
+    return attachment(*found)
 
 
 @router.get("/compare/{other_id}")

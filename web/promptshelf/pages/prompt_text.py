@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.markdown_structure import headings
+from promptshelf.versions import history
 
 _UNFOLDED = 2500  # characters
 _LONGEST_LEAD = 1200
@@ -24,8 +25,11 @@ class Outline:
     sections: list[Section]  # folded
 
 
-def text_for_reading(catalog: CatalogView, entry: Entry) -> Outline | None:
-    text = catalog.texts([entry])[entry.id]
+def text_for_reading(catalog: CatalogView, entry: Entry, is_pinned: bool = False) -> Outline | None:
+    if is_pinned:
+        text = history.version(catalog, entry, entry.version).text
+    else:
+        text = catalog.texts([entry])[entry.id]
     return outline(text) if text else None
 
 

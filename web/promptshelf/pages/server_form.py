@@ -26,6 +26,8 @@ class ServerForm(BaseModel):
     client_secret: str = ""
     scope: str = ""
     grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+    assume_pkce: bool = False
+    registration: Literal["auto", "dynamic"] = "auto"
     action: Literal["save", "test"] = "save"
     based_on: str = ""  # a digest of the settings that the form was opened with
 
@@ -43,10 +45,18 @@ class ServerForm(BaseModel):
     @property
     def has_client(self) -> bool:
         written = self.client_id + self.client_secret + self.scope
-        return bool(written.strip()) or self.grant == "client_credentials"
+        choices = self.grant != "authorization_code", self.assume_pkce, self.registration != "auto"
+        return bool(written.strip()) or any(choices)
 
     def draft(self, server: Server | None) -> ServerDraft:
-        client = OAuthClient(self.client_id, self.client_secret, self.scope, self.grant)
+        client = OAuthClient(
+            self.client_id,
+            self.client_secret,
+            self.scope,
+            self.grant,
+            self.assume_pkce,
+            self.registration,
+        )
         return ServerDraft(
             server.name if server else self.name,
             self.url,
@@ -70,6 +80,8 @@ async def add_server(ctx: Admin, typed: Annotated[ServerForm, Form()]) -> Respon
 async def edit_server_page(ctx: Admin, id: str) -> Response:
     server = ctx.catalog.server(id)
     draft = await ctx.core.server_editor.masked_draft(server)
+    if draft.git:
+        return redirect(f"/servers/{id}/repository")
     return _form(ctx, server, ServerForm.of(draft))
 
 

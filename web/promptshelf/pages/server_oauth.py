@@ -2,15 +2,17 @@
 
 import secrets
 from contextlib import suppress
+from urllib.parse import quote
 
-from anyio.to_thread import run_sync
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 
 from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Conflict
-from promptshelf.pages.templating import redirect, render
+from promptshelf.pages.templating import redirect, render, way_back
 from promptshelf.serving.context import Admin, RequestContext
+from promptshelf.serving.core import core_of
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.oauth.authorization import Authorization
 
@@ -40,15 +42,32 @@ async def finish_connecting(ctx: Admin, id: str, issuer_hash: str) -> Response:
     server = ctx.catalog.server(id)
     oauth = await _authorization(ctx, server).oauth()
     browser = _browser(ctx, ctx.request.cookies.get(_COOKIE, ""))
-    if await oauth.finish(str(ctx.request.url), browser):
+    if await oauth.finish(ctx.base_url + way_back(ctx.request), browser):
         await _refresh(ctx, server)
     return redirect(f"/servers/{id}")
+
+
+@router.get("/{id}/oauth-client.json")
+def describe_client(request: Request, id: str) -> Response:
+    """Open, since an authorization server fetches it. It is the same whether or not `id` exists."""
+    url = f"{core_of(request).base_url(request)}/servers/{quote(id)}"
+    return JSONResponse(
+        {
+            "client_id": f"{url}/oauth-client.json",
+            "client_name": "Promptshelf",
+            "redirect_uris": [f"{url}/oauth/cimd/callback"],
+            "grant_types": ["authorization_code", "refresh_token"],
+            "response_types": ["code"],
+            "token_endpoint_auth_method": "none",
+        }
+    )
 
 
 @router.post("/{id}/disconnect")
 async def disconnect_server(ctx: Admin, id: str) -> Response:
     server = ctx.catalog.server(id)
-    await run_sync(ctx.core.supervisor.oauth_records(id).clear)
+    if authorization := ctx.core.supervisor.authorization(server):
+        await authorization.disconnect()
     await _refresh(ctx, server)
     return redirect(f"/servers/{id}")
 

@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from anyio import from_thread
+from fastapi import APIRouter, Form, Response
 
+from promptshelf.authoring.proposals import open_proposals
 from promptshelf.catalog.stored_icons import find_icon
 from promptshelf.check.server_findings import stored_findings
-from promptshelf.pages import server_form, server_oauth
+from promptshelf.pages import repository_form, server_form, server_oauth
 from promptshelf.pages.templating import redirect, render, wants_fragment
 from promptshelf.serving.context import Admin, Viewer
 from promptshelf.sync import capture_plan
@@ -15,6 +18,7 @@ from promptshelf.upstream.errors import UpstreamError
 
 router = APIRouter(prefix="/servers")
 router.include_router(server_form.router)  # first, so that "new" is not taken for an id
+router.include_router(repository_form.router)
 router.include_router(server_oauth.router)
 
 FINDINGS_SHOWN = 200
@@ -35,8 +39,9 @@ def server_page(ctx: Viewer, id: str) -> Response:
     findings = stored_findings(ctx.catalog, server, FINDINGS_SHOWN + 1)
     context |= {"findings": findings[:FINDINGS_SHOWN], "has_more": len(findings) > FINDINGS_SHOWN}
     authorization = ctx.core.supervisor.authorization(server)
-    has_records = authorization and authorization.records.exist()
+    has_records = authorization and from_thread.run(authorization.is_connected)
     context |= {"authorization": authorization, "has_records": has_records}
+    context |= {"proposals": open_proposals(ctx.catalog, server)}
     return render(ctx, "servers/server.html", **context)
 
 
@@ -51,8 +56,8 @@ async def refresh_server(ctx: Admin, id: str) -> Response:
 
 
 @router.post("/{id}/capture")
-async def capture_server(ctx: Admin, id: str) -> Response:
-    plan = partial(capture_plan.want_server, server_id=id)
+async def capture_server(ctx: Admin, id: str, off: Annotated[bool, Form()] = False) -> Response:
+    plan = partial(capture_plan.set_for_server, server_id=id, capture_all=not off)
     await ctx.core.supervisor.capture(ctx.catalog.server(id), plan)
     return redirect(f"/servers/{id}")
 

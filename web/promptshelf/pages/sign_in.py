@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from promptshelf.access import tokens
+from promptshelf.access import people, tokens
 from promptshelf.access.authentication import SIGN_IN_COOKIE
 from promptshelf.access.caller import Caller
+from promptshelf.access.claims import caller_of
 from promptshelf.errors import NotFound, Refusal, Unavailable, Unidentified
 from promptshelf.pages.templating import redirect, sign_in_page
 from promptshelf.serving.context import begin_request
@@ -67,7 +68,9 @@ async def return_from_provider(request: Request) -> Response:
     destination = await provider.destination_of(request) or "/"
     try:
         core_of(request).auth.count_sign_in(request)
-        return await _admit(request, await provider.receive_from(request), destination)
+        person = await provider.receive_from(request)
+        await run_sync(people.record, core_of(request).db, person)
+        return await _admit(request, caller_of(person), destination)
     except Refusal as refusal:
         return _ask_again(request, destination, refusal)
 

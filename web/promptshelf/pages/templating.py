@@ -14,6 +14,7 @@ from promptshelf import ASSETS
 from promptshelf.access.caller import Role
 from promptshelf.clients import CLIENTS, DEFAULT_CLIENT
 from promptshelf.clients.client import Client
+from promptshelf.clients.ways import Preference
 from promptshelf.pages import charts, formatting
 from promptshelf.serving.context import RequestContext
 from promptshelf.serving.core import core_of
@@ -52,7 +53,7 @@ def render_for(request: Request, template: str, **context: Any) -> Response:
     html = templates.get_template(template).render(
         context | common | {"refused": refused, "sent": sent}
     )
-    return page_response(html)
+    return page_response(request.app.state.prefix.added_to_page(html))
 
 
 def page_response(html: str | bytes) -> Response:
@@ -77,14 +78,18 @@ def chosen_client(request: Request) -> Client:
     return CLIENTS.get(key, DEFAULT_CLIENT)
 
 
-def prefers_gateway(request: Request) -> bool:
-    return request.cookies.get("via") == "gateway"
+def gateway_preference(ctx: RequestContext) -> Preference:
+    """The person's own choice, or else whether an editor of theirs has reached the gateway."""
+    if chosen := ctx.request.cookies.get("via"):
+        return "always" if chosen == "gateway" else "never"
+    return "for servers" if ctx.first_contact() else "never"
 
 
 def way_back(request: Request) -> str:
     """Where to go after signing in: this page, or the one that this form was on."""
     address = str(request.url) if request.method == "GET" else request.headers.get("referer", "")
-    return "/" + "".join(address.split("/", 3)[3:])
+    path = "/" + "".join(address.split("/", 3)[3:])
+    return path if request.method == "GET" else request.app.state.prefix.removed_from(path)
 
 
 def sign_in_page(request: Request, destination: str, problem: str = "") -> Response:

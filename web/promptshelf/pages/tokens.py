@@ -1,13 +1,14 @@
-"""API tokens: a person's own, and for admins, everyone's."""
+"""Who has access: a person's own tokens and editors and, for admins, everyone's."""
 
 from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from promptshelf.access import tokens
+from promptshelf.access import people, tokens
 from promptshelf.access.caller import Role
-from promptshelf.pages.templating import Text, redirect, render, wants_fragment
+from promptshelf.access.editors import grants
+from promptshelf.pages.templating import Text, redirect, render
 from promptshelf.serving.context import Admin, RequestContext, Viewer
 from promptshelf.settings import MAX_TOKEN_DAYS
 
@@ -27,14 +28,12 @@ def create_own_token(
 ) -> Response:
     lasts = timedelta(ctx.core.settings.token_days)
     secret = tokens.create_own_token(ctx.core.db, ctx.caller, name, role, lasts, once)
-    if wants_fragment(ctx.request):
-        return render(ctx, "account/_secret.html", secret=secret)
     return _own_tokens(ctx, secret)
 
 
 @router.post("/account/tokens/{token_id}/revoke")
 def revoke_own_token(ctx: Viewer, token_id: str) -> Response:
-    tokens.revoke(ctx.core.db, token_id, ctx.caller.person)
+    tokens.revoke(ctx.core.db, token_id, ctx.caller)
     return redirect("/account")
 
 
@@ -53,7 +52,7 @@ def create_token(
     once: Text = "",
 ) -> Response:
     lasts = timedelta(days) if days else None
-    secret = tokens.create_token(ctx.core.db, name, role, groups.split(","), lasts, once)
+    secret = tokens.create_token(ctx.core.db, name, role, [groups], lasts, once)
     return _all_tokens(ctx, secret)
 
 
@@ -63,9 +62,27 @@ def revoke_token(ctx: Admin, token_id: str) -> Response:
     return redirect("/tokens")
 
 
+@router.get("/people")
+def people_page(ctx: Admin) -> Response:
+    return render(ctx, "account/people.html", people=people.with_their_access(ctx.core.db))
+
+
+@router.post("/people/end")
+def end_access(ctx: Admin, person: Text = "") -> Response:
+    people.end_access(ctx.core.db, person)
+    return redirect("/people")
+
+
 def _own_tokens(ctx: RequestContext, secret: str = "") -> Response:
-    own = tokens.api_tokens(ctx.core.db, ctx.caller.person)
-    return render(ctx, "account/page.html", tokens=own, secret=secret)
+    db, caller = ctx.core.db, ctx.caller
+    return render(
+        ctx,
+        "account/page.html",
+        tokens=tokens.own_tokens(db, caller),
+        editors=grants.of_person(db, caller.person),
+        person=people.find(db, caller.person),
+        secret=secret,
+    )
 
 
 def _all_tokens(ctx: RequestContext, secret: str = "") -> Response:

@@ -24,8 +24,9 @@ async def archive(supervisor: Supervisor, entry: Entry) -> bytes:
     skill = _skill_of(entry)
     if not skill.files:
         raise Conflict("This skill's files are not all known, so a zip would lack some.")
-    files = {each.path: await read_file(supervisor, entry, each.path) for each in skill.files}
-    return await run_sync(_zipped, folder_name(entry), files)
+    folder = folder_name(entry)
+    files = {f"{folder}/{f.path}": await read_file(supervisor, entry, f.path) for f in skill.files}
+    return await run_sync(zipped, files)
 
 
 def folder_name(entry: Entry) -> str:
@@ -41,12 +42,12 @@ def _skill_of(entry: Entry) -> Skill:
     return entry.skill
 
 
-def _zipped(folder: str, files: dict[str, bytes]) -> bytes:
+def zipped(files: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
-    with ZipFile(buffer, "w") as zipped:
+    with ZipFile(buffer, "w") as archived:
         for path, data in files.items():
-            member = ZipInfo(f"{folder}/{path}")
+            member = ZipInfo(path)
             # MCP carries no file modes, and a script that a skill runs must be executable.
             member.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
-            zipped.writestr(member, data, ZIP_DEFLATED)
+            archived.writestr(member, data, ZIP_DEFLATED)
     return buffer.getvalue()

@@ -8,7 +8,7 @@ from sqlmodel import Session, select
 
 from promptshelf.catalog import identity
 from promptshelf.errors import Conflict, NotFound, Unavailable
-from promptshelf.servers.draft import ServerDraft
+from promptshelf.servers.draft import GitAccess, ServerDraft
 from promptshelf.servers.oauth_store import forget_authorization
 from promptshelf.sources.spec import OAuthClient, ServerSpec
 from promptshelf.store.database import Database
@@ -58,13 +58,15 @@ class AddedServers:
             session.delete(_row(session, name, lock=True))
 
     def _seal(self, draft: ServerDraft) -> str:
-        secrets = {key: asdict(draft)[key] for key in ("url", "headers", "oauth")}
+        secrets = {key: asdict(draft)[key] for key in ("url", "headers", "oauth", "git")}
         return self._vault.seal(json.dumps(secrets))
 
     def _unseal(self, row: AddedServerRow) -> ServerDraft:
         secrets = json.loads(self._vault.unseal(row.sealed))
         oauth = secrets["oauth"] and OAuthClient(**secrets["oauth"])
-        return ServerDraft(row.name, secrets["url"], secrets["headers"], tuple(row.groups), oauth)
+        git = GitAccess(**secrets["git"]) if secrets.get("git") else None
+        groups = tuple(row.groups)
+        return ServerDraft(row.name, secrets["url"], secrets["headers"], groups, oauth, git)
 
     def _readable(self, row: AddedServerRow) -> ServerDraft | None:
         try:

@@ -15,7 +15,7 @@ from promptshelf.catalog.revisions import LEASE
 from promptshelf.sources.spec import NOBODY, ServerSpec
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
-from promptshelf.store.tables.server_tables import DeclarationRow
+from promptshelf.store.tables import DeclarationRow
 
 # A replica that is back within this time has not changed what the others serve.
 _RESTART = timedelta(seconds=60)

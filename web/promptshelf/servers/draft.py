@@ -1,15 +1,17 @@
-"""An HTTP server as an admin describes it. Where a secret is stored, a draft holds `***`."""
+"""An HTTP server or a repository as an admin describes it. A stored secret shows as `***`."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
 
 from promptshelf.errors import Invalid
+from promptshelf.sources.library.git.address import parse_address
 from promptshelf.sources.secrets import MASK, masked
-from promptshelf.sources.spec import HEADER_NAME, OAuthClient, split_groups
+from promptshelf.sources.spec import HEADER_NAME, Library, OAuthClient, split_groups
 from promptshelf.upstream.transport.link_local import AddedSpec, leads_to_link_local
 
 MAX_NAME = 100
@@ -21,18 +23,32 @@ _SCOPES = re.compile(r"[ !#-\[\]-~]*")  # RFC 6749, section 3.3
 
 
 @dataclass(frozen=True)
+class GitAccess:
+    token: str = field(default="", repr=False)
+    editable: bool = False
+
+
+@dataclass(frozen=True)
 class ServerDraft:
     name: str
     url: str = field(repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     groups: tuple[str, ...] = ()
     oauth: OAuthClient | None = None
+    git: GitAccess | None = None  # for a repository, whose `url` may end in #REF:SUBDIR
 
     @property
     def spec(self) -> AddedSpec:
-        return AddedSpec(transport="http", sse_fallback=True, **vars(self))
+        spec = AddedSpec(self.name, "http", url=self.url, groups=self.groups)
+        if self.git is None:
+            return replace(spec, headers=self.headers, oauth=self.oauth, sse_fallback=True)
+        repository = replace(parse_address(self.url), token=self.git.token, is_from_a_form=True)
+        library = Library(Path(), editable=self.git.editable, repository=repository)
+        return replace(spec, transport="git", url=repository.url, library=library)
 
     def masked(self) -> "ServerDraft":
+        if self.git:
+            return replace(self, git=replace(self.git, token=self.git.token and MASK))
         safe = masked(self.spec)
         return replace(self, url=safe.url or "", headers=safe.headers, oauth=safe.oauth)
 
@@ -51,6 +67,7 @@ async def accept(draft: ServerDraft, stored: ServerDraft | None) -> ServerDraft:
         {name: secrets.header(name, value) for name, value in _headers(draft.headers).items()},
         _groups(draft.groups),
         draft.oauth and secrets.client(_client(draft.oauth)),
+        draft.git and secrets.git(_git(draft.git, url)),
     )
     if await leads_to_link_local(httpx2.URL(url)):
         raise Invalid("The address is link-local, and those are refused.")
@@ -81,6 +98,12 @@ class _Secrets:
         before = self.stored.oauth if self.stored else None
         secret = before.client_secret if before and before.client_id == client.client_id else None
         return replace(client, client_secret=self._kept("this client's secret", secret))
+
+    def git(self, access: GitAccess) -> GitAccess:
+        if access.token != MASK:
+            return access
+        before = self.stored.git.token if self.stored and self.stored.git else ""
+        return replace(access, token=self._kept("the token", before or None))
 
     def _kept(self, what: str, secret: str | None) -> str:
         if self.stored is None or secret is None:
@@ -137,6 +160,17 @@ def _headers(headers: Mapping[str, str]) -> dict[str, str]:
     if len(set(map(str.lower, headers))) < len(headers):
         raise Invalid("A header is given twice.")
     return {name: _ascii(value, f"The header {name}") for name, value in headers.items()}
+
+
+def _git(access: GitAccess, url: str) -> GitAccess:
+    address = httpx2.URL(url)
+    if address.scheme != "https" or address.userinfo or address.query:
+        raise Invalid("A repository's address starts with https://, and its token goes apart.")
+    try:
+        parse_address(url)
+    except ValueError as error:
+        raise Invalid(str(error)) from error
+    return replace(access, token=_ascii(access.token, "The token"))
 
 
 def _groups(groups: tuple[str, ...]) -> tuple[str, ...]:

@@ -12,13 +12,13 @@ from promptshelf.catalog.revisions import update_server
 from promptshelf.catalog.server import ServerSetup
 from promptshelf.servers import declarations, removal
 from promptshelf.servers.row_locks import in_lock_order, writing_servers
+from promptshelf.sources.library.git.address import WebLinks
 from promptshelf.sources.secrets import masked
 from promptshelf.sources.spec import CaptureMode, ServerSpec
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
-from promptshelf.store.tables import ServerRow
-from promptshelf.store.tables.server_tables import DeclarationRow
+from promptshelf.store.tables import DeclarationRow, ServerRow
 from promptshelf.upstream.transport.link_local import AddedSpec
 
 # What a server says of its prompts, when those are no longer its own.
@@ -34,7 +34,7 @@ _BLANK: dict[str, Any] = {
 
 
 def capture_mode(spec: ServerSpec, default: CaptureMode) -> CaptureMode:
-    return "all" if spec.transport == "folder" else spec.capture or default
+    return "all" if spec.library else spec.capture or default
 
 
 def folder_names(db: Database) -> dict[Path, str]:
@@ -70,6 +70,8 @@ def _configure(
     session: Session, server: ServerRow, values: dict[str, Any], others: list[DeclarationRow]
 ) -> None:
     values["groups"] = declarations.strictest_groups(values["groups"], others)
+    if values.get("status") == Status.CONNECTING and server.setup.get("runnable") and others:
+        del values["status"], values["error"]  # another replica is connected, and refreshes it
     if not values["setup"]["runnable"]:
         values["lease_holder"] = ""  # so that a refresh which is under way writes no more
     if removal.would_lay_open(server, values["setup"], values["groups"]):
@@ -106,11 +108,13 @@ def _settings(server: ServerRow, spec: ServerSpec, default_capture: CaptureMode)
 
 
 def _is_from_an_option(spec: ServerSpec) -> bool:
-    return spec.library is not None and spec.origin == str(spec.library.folder)
+    return spec.library is not None and spec.origin in (str(spec.library.folder), "--git")
 
 
 def _setup(spec: ServerSpec) -> ServerSetup:
-    safe = masked(spec)
+    safe, library = masked(spec), spec.library
+    repository = library.repository if library else None
+    links = WebLinks.of(repository) if repository else None
     return ServerSetup(
         transport=safe.transport,
         origin=safe.origin,
@@ -120,7 +124,10 @@ def _setup(spec: ServerSpec) -> ServerSetup:
         env=list(safe.env),
         url=safe.url,
         headers=list(safe.headers),
-        folder=str(safe.library.folder) if safe.library else None,
+        folder=str(library.folder) if library and not repository else None,
+        editable=bool(library and library.editable),
+        place=f"{repository.ref}:{repository.subdir}".rstrip(":") if repository else "",
+        links=asdict(links) if links else None,
         runnable=safe.is_runnable,
         warnings=list(safe.warnings),
     )

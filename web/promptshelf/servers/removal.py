@@ -5,20 +5,21 @@ import secrets
 from sqlalchemy import insert, update
 from sqlmodel import Session, SQLModel, col
 
-from promptshelf.sources.library.location import STARTER_LIBRARY
+from promptshelf.sources.library.location import is_starter
 from promptshelf.sources.spec import NOBODY
 from promptshelf.store.columns import now
-from promptshelf.store.tables import PromptRow, ServerRow, VersionRow
-from promptshelf.store.tables.server_tables import ServerRemovalRow
+from promptshelf.store.tables import PromptRow, ServerRemovalRow, ServerRow, VersionRow
 
 
 def note_removal(session: Session, server: ServerRow) -> None:
     """One entry in Changes for the whole server. The starter library leaves without a trace."""
-    if server.name == STARTER_LIBRARY.name and "promptshelf" in (server.setup.get("folder") or ""):
+    if not server.configured:
+        return
+    if is_starter(server.setup.get("folder")):
         session.exec(
             update(VersionRow).filter_by(server_id=server.id, quiet=False).values(quiet=True)
         )
-    elif server.configured and server.prompt_count:
+    elif server.prompt_count:
         session.add(
             ServerRemovalRow(
                 server_id=server.id, created_at=now(), prompt_count=server.prompt_count

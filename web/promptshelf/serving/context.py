@@ -8,10 +8,14 @@ from anyio.to_thread import run_sync
 from fastapi import Depends, Request
 
 from promptshelf.access.caller import Caller, Role
+from promptshelf.access.editors.contacts import Contact
 from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.server import Server
+from promptshelf.playground.pinned import render_pinned
 from promptshelf.playground.renderer import Call, Question, Result
 from promptshelf.serving.core import Core, core_of
-from promptshelf.versions import history
+from promptshelf.versions import history, labels, pinning
+from promptshelf.versions.pinning import Pin
 
 
 class RequestContext:
@@ -25,18 +29,56 @@ class RequestContext:
     def base_url(self) -> str:
         return self.core.base_url(self.request)
 
+    @property
+    def editable_libraries(self) -> list[Server]:
+        servers = self.catalog.servers_by_name if self.caller.is_editor else []
+        return [each for each in servers if each.setup.editable and each.setup.runnable]
+
+    @property
+    def can_write_prompts(self) -> bool:
+        has_own_folder = self.caller.is_editor and self.core.sources.own_folder
+        return bool(has_own_folder or self.editable_libraries)
+
     async def entry(self, prompt_id: str) -> Entry:
         return await self.catalog.fetch(prompt_id)
 
-    async def render(self, entry: Entry, call: Call) -> Result | Question:
+    async def pin(self, entry: Entry, version: int | str) -> Pin:
+        return await run_sync(pinning.pin, self.catalog, entry, version)
+
+    async def render(
+        self, entry: Entry, call: Call, version: int | str | Pin | None = None
+    ) -> Result | Question:
+        """`version` is a number or a label, or what `pin` made of one."""
         self.core.auth.count_render(self.caller, self.request)
-        if entry.problem:  # its file is broken, so the last good version stands in
-            template = await run_sync(history.template, self.catalog, entry, entry.version)
-            call = replace(call, template=template)
-        reply = await self.core.renderer.render(self.caller.person, entry, call)
+        renderer, person = self.core.renderer, self.caller.person
+        if version is None:
+            reply = await renderer.render(person, entry, await self._with_stand_in(entry, call))
+        else:
+            pin = version if isinstance(version, Pin) else await self.pin(entry, version)
+            reply = await render_pinned(renderer, person, pin, call)
         if isinstance(reply, Result):
             self.core.render_seconds.labels(entry.server.name).observe(reply.seconds)
         return reply
+
+    async def put_label(self, entry: Entry, label: str, number: int) -> None:
+        """A label vouches for a text, so a server's prompt is captured first."""
+        labels.checked_label(label)
+        version = await run_sync(history.version, self.catalog, entry, number)
+        if version.text is None and number == entry.version and not entry.capture_off:
+            await self.core.supervisor.capture_now(entry)
+        await run_sync(labels.put_label, self.catalog, entry, label, number, self.caller.name)
+
+    def first_contact(self) -> Contact | None:
+        """When an editor of the caller's first reached the gateway."""
+        auth = self.core.auth
+        return auth.contacts.first(auth.contact_key(self.caller, self.request))
+
+    async def _with_stand_in(self, entry: Entry, call: Call) -> Call:
+        """The stored version stands in for a broken file, and for a checkout that may lag."""
+        if call.template or not (entry.problem or entry.server.setup.transport == "git"):
+            return call
+        template = await run_sync(history.template, self.catalog, entry, entry.version)
+        return replace(call, template=template)
 
 
 async def begin_request(request: Request) -> RequestContext:

@@ -1,19 +1,24 @@
 """The long-lived parts of one process, which every door uses."""
 
+from functools import partial
+
 from fastapi import Request
 from prometheus_client import Histogram
 
 from promptshelf import __version__
 from promptshelf.access.authentication import Authenticator
 from promptshelf.access.caller import Caller
+from promptshelf.authoring.editor import PromptEditor
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.view import CatalogView
 from promptshelf.discovery.duplicates import Duplicates
 from promptshelf.playground.renderer import Renderer
+from promptshelf.servers import push_hooks
 from promptshelf.servers.editing import ServerEditor
 from promptshelf.servers.registration import folder_names
 from promptshelf.settings import Settings
 from promptshelf.sources.declared import Sources
+from promptshelf.sources.own_address import OwnAddress
 from promptshelf.store.migrate import open_database
 from promptshelf.store.vault import Vault
 from promptshelf.sync.background import BackgroundJobs
@@ -27,7 +32,15 @@ from promptshelf.usage.counter import UsageCounter
 class Core:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.sources = Sources(settings.config, settings.prompts)
+        public_url = str(settings.public_url or "").rstrip("/")
+        self.sources = Sources(
+            settings.config,
+            settings.prompts,
+            settings.git,
+            is_local=settings.is_local,
+            own_address=OwnAddress(settings.host, settings.port, public_url),
+            own_folder=settings.data_folder("prompts") if settings.is_local else None,
+        )
         self.db = db = open_database(settings.database_url())
         self.sources.keep_folder_names(folder_names(db))
         self.mirror = Mirror(db)
@@ -36,10 +49,17 @@ class Core:
         # The same on every replica, and on no other catalog.
         self.gateway_version = f"{__version__}+{db.shared_value('catalog')[:12]}"
         self.supervisor = supervisor = Supervisor(
-            Replica(db, self.mirror, self.gateway_version, settings.capture),
+            Replica(
+                db,
+                self.mirror,
+                self.gateway_version,
+                settings.capture,
+                partial(settings.data_folder, "clones"),
+            ),
             Timing(settings.refresh, settings.timeout, settings.idle),
             self.sources,
             Vault(settings.encryption_key),
+            public_url,
         )
         self.embedder = Embedder(settings.embedding_model, db, self.mirror)
         self.duplicates = Duplicates()
@@ -52,6 +72,9 @@ class Core:
             supervisor.oauth_records,
             supervisor.reconcile,
         )
+        self.prompt_editor = PromptEditor(db, self.mirror, supervisor, self.sources)
+        self.editor_key = db.shared_value("editors")
+        self._push_key = db.shared_value("push")
         meaning = "How long successful renders took on this replica."
         self.render_seconds = Histogram(
             "promptshelf_render_seconds", meaning, ["server"], registry=None
@@ -59,6 +82,9 @@ class Core:
 
     def view_for(self, caller: Caller) -> CatalogView:
         return CatalogView(self.db, self.mirror, caller.person, caller.belongs_to)
+
+    def push_secret(self, server_id: str) -> str:
+        return push_hooks.secret_for(self._push_key, server_id)
 
     def base_url(self, request: Request) -> str:
         return str(self.settings.public_url or request.base_url).rstrip("/")

@@ -6,19 +6,20 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from promptshelf.access.loopback import is_loopback
 from promptshelf.errors import Forbidden, Refusal, TooLarge
+from promptshelf.loopback import is_loopback
 from promptshelf.settings import Settings
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
 BODY_TOO_LARGE = "The request is over the limit of 8 MB."
 
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' data:; media-src data:; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
 _POLICIES = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src 'self' data:; media-src data:; form-action 'self'; base-uri 'none'; "
-        "frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": CONTENT_POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
@@ -53,11 +54,15 @@ class SecurityMiddleware:
 
     def _refusal(self, scope: Scope) -> Refusal | None:
         headers = Headers(scope=scope)
-        if scope["path"] != "/healthz" and not self._is_our_host(headers.get("host", "")):
+        if scope["path"] not in ("/healthz", "/readyz") and not self._is_our_host(
+            headers.get("host", "")
+        ):
             return Forbidden(
                 "This host name is not served here; if it should be, set --public-url."
             )
-        if scope["method"] not in ("GET", "HEAD", "OPTIONS") and self._is_cross_site(headers):
+        is_read = scope["method"] in ("GET", "HEAD", "OPTIONS")
+        opens_a_stream = scope["path"].startswith("/mcp") and "origin" in headers
+        if (opens_a_stream or not is_read) and self._is_cross_site(headers):
             return Forbidden("A request from another site cannot change anything here.")
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return TooLarge(BODY_TOO_LARGE)

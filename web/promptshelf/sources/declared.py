@@ -1,4 +1,4 @@
-"""The servers that the operator's files declare right now."""
+"""The servers that the operator's files and options declare right now."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,24 +9,49 @@ from pathlib import Path
 from promptshelf.sources.config.reader import ConfigError, read_configs
 from promptshelf.sources.config.usual_places import usual_config_files
 from promptshelf.sources.environment import inherited_variables
-from promptshelf.sources.library.location import STARTER_LIBRARY, NamedFolder, folder_specs
+from promptshelf.sources.library.git.address import spec_of_option
+from promptshelf.sources.library.location import (
+    OWN_LIBRARY,
+    STARTER_LIBRARY,
+    NamedFolder,
+    folder_specs,
+    is_starter,
+    library_at,
+)
+from promptshelf.sources.own_address import OwnAddress
 from promptshelf.sources.spec import ServerSpec
 
 
 class Sources:
     def __init__(
-        self, configs: Sequence[Path], folders: Sequence[Path], *, is_local: bool = True
+        self,
+        configs: Sequence[Path],
+        folders: Sequence[Path],
+        repositories: Sequence[str] = (),
+        *,
+        is_local: bool = True,
+        own_address: OwnAddress | None = None,
+        own_folder: Path | None = None,
     ) -> None:
-        """Raises ConfigError, since at start-up there is no last good config to keep."""
-        self.is_starter = not configs and not folders
+        """Raises ConfigError, since at start-up there is no last good config to keep.
+
+        `own_folder` is served once it exists.
+        """
+        self.is_starter = not (configs or folders or repositories)
+        self.own_folder = own_folder
         self._configs = configs
         self._is_local = is_local
+        self._own_address = own_address
         options = dict.fromkeys([STARTER_LIBRARY] if self.is_starter else folders)
         self._folders = [NamedFolder.parse(option) for option in options]
         self._earlier_names: Mapping[Path, str] = {}
         for each in self._folders:
             if not each.library.folder.is_dir():
                 raise ConfigError(f"{each.library.as_given} is not a folder.")
+        try:
+            self._repositories = [spec_of_option(each) for each in dict.fromkeys(repositories)]
+        except ValueError as error:
+            raise ConfigError(f"--git: {error}") from None
         self._fingerprint = self._stat()
         self.specs = self._read()
         self.error: str | None = None
@@ -52,21 +77,30 @@ class Sources:
             self.error = str(error)
 
     def _read(self) -> list[ServerSpec]:
-        inherited = inherited_variables(everything=self._is_local)
-        specs = [
-            replace(spec, inherited=inherited, inherits_all=self._is_local)
-            if spec.command
-            else spec
-            for spec in read_configs(self._configs)
-        ]
-        taken = {spec.name for spec in specs}
-        given = Counter(each.name for each in self._folders if each.name)
-        if clash := next((name for name in given if given[name] > 1 or name in taken), None):
+        specs = [*read_configs(self._configs, self._own_address), *self._repositories]
+        names = Counter([*(spec.name for spec in specs), *(each.name for each in self._folders)])
+        if clash := next((name for name in names if name and names[name] > 1), None):
             raise ConfigError(f"Two servers are called {clash}; give one of them another name.")
-        return specs + folder_specs(self._folders, taken, self._earlier_names)
+        specs += folder_specs(self._folders, {spec.name for spec in specs}, self._earlier_names)
+        if self.own_folder and self.own_folder.is_dir():
+            own = NamedFolder(OWN_LIBRARY, library_at(self.own_folder))
+            if all(spec.name != OWN_LIBRARY for spec in specs):
+                specs += folder_specs([own], (), {})
+        inherited = inherited_variables(everything=self._is_local)
+        return [self._with_defaults(spec, inherited) for spec in specs]
 
-    def _stat(self) -> list[tuple[int, int] | None]:
-        return [_size_and_time(path) for path in self._configs]
+    def _with_defaults(self, spec: ServerSpec, inherited: Mapping[str, str]) -> ServerSpec:
+        """A local app acts as its one user would. A shared one does only what it is told."""
+        if spec.command:
+            return replace(spec, inherited=inherited, inherits_all=self._is_local)
+        if (library := spec.library) and library.editable is None:
+            is_own = self._is_local and not library.repository and not is_starter(library.folder)
+            return replace(spec, library=replace(library, editable=is_own))
+        return spec
+
+    def _stat(self) -> list[object]:
+        has_own_folder = self.own_folder and self.own_folder.is_dir()
+        return [has_own_folder, *map(_size_and_time, self._configs)]
 
 
 def _size_and_time(path: Path) -> tuple[int, int] | None:

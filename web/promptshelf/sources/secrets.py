@@ -79,6 +79,7 @@ def masked(spec: ServerSpec) -> ServerSpec:
         ),
         env=dict.fromkeys(spec.env, MASK),
         inherited={},
+        library=spec.library and replace(spec.library, repository=None),
         url=spec.url and _masked_url(spec.url, known),
         headers=dict.fromkeys(spec.headers, MASK),
         oauth=oauth,
@@ -132,6 +133,8 @@ def _credentials(spec: ServerSpec) -> Iterator[str]:
             yield value
     if spec.oauth and spec.oauth.client_secret:
         yield spec.oauth.client_secret
+    if spec.library and spec.library.repository and spec.library.repository.token:
+        yield spec.library.repository.token
 
 
 def _written_forms(secret: str) -> set[str]:

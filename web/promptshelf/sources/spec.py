@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-Transport = Literal["stdio", "http", "sse", "folder"]
+Transport = Literal["stdio", "http", "sse", "folder", "git"]
 CaptureMode = Literal["used", "all", "off"]
 
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
@@ -31,12 +31,24 @@ class OAuthClient:
 
 
 @dataclass(frozen=True)
+class Repository:
+    url: str = field(repr=False)
+    ref: str = ""  # by default, the repository's own default branch
+    subdir: str = ""
+    forge: str = ""  # github, gitlab or gitea, if the host's name does not say
+    token: str = field(default="", repr=False)
+    is_from_a_form: bool = False  # so it gets HTTPS alone, and none of the operator's credentials
+
+
+@dataclass(frozen=True)
 class Library:
-    """A folder of prompt files."""
+    """A folder of prompt files. A repository's gets its folder when it is cloned."""
 
     folder: Path  # resolved
     as_given: Path | None = None  # absolute, with its links
     format: str | None = None  # a dialect's key, if the files' names and places are not to decide
+    editable: bool | None = None  # by default, only a local app's own folders
+    repository: Repository | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,7 @@ class ServerSpec:
 
     library: Library | None = None
 
+    caller_version: str = ""  # as which we introduce ourselves, so that our gateway can tell
     enabled: bool = True
     problem: str | None = None  # why it cannot run, and the cure
     warnings: tuple[str, ...] = ()

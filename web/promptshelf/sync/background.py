@@ -86,7 +86,11 @@ class BackgroundJobs:
             is_explained = isinstance(error, Refusal)
             message = str(error) if is_explained else "Background work failed; see the log."
             if message not in self.errors:
-                log.error("%s", message, exc_info=not is_explained)
+                log.error(
+                    "%s",
+                    " ".join([message, *getattr(error, "__notes__", ())]),
+                    exc_info=not is_explained,
+                )
             self._errors[job] = message
         else:
             self._errors.pop(job, None)

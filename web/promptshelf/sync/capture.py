@@ -1,6 +1,7 @@
 """Gets a prompt's text, which `prompts/list` does not give, by rendering it with placeholders."""
 
 import asyncio
+import json
 import re
 import time
 from collections.abc import Iterator
@@ -8,7 +9,9 @@ from dataclasses import dataclass
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.descriptor import Descriptor
+from promptshelf.jsontypes import Json
 from promptshelf.origin import Origin, Skill
+from promptshelf.sources.library.template import Template
 from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync.schedule import HOUR
@@ -42,6 +45,7 @@ class CaptureTarget:
     text: str | None = None
     outcome: tuple[str, str | None] = (CaptureState.UNTRIED, None)  # last time's state and error
     skill: Skill | None = None
+    takes_arguments: bool = True
     lacks_text: bool = False  # its current version does; `text` is then an earlier one's
 
     @classmethod
@@ -71,6 +75,7 @@ class CaptureTarget:
             text,
             outcome,
             skill,
+            bool(placeholders),
         )
 
 
@@ -80,6 +85,7 @@ class Capture:
     state: CaptureState
     text: str | None = None
     error: str | None = None
+    template: Json | None = None  # of a server's prompt that takes no arguments
 
     @property
     def is_change(self) -> bool:
@@ -140,13 +146,16 @@ class Capturer:
     async def _capture(self, target: CaptureTarget) -> Capture | None:
         earlier = self._crashes.pop(target.id, [])
         try:
-            text = await self._render(target)
+            messages = await self._messages(target)
+            text = _text_of(messages)
             if (
                 self._is_static
                 or target.text in (None, text)
                 or await self._is_repeatable(target, text)
             ):
-                return Capture(target, CaptureState.CAPTURED, text)
+                is_fixed = not (self._is_static or target.takes_arguments) and _is_small(messages)
+                template = Template.fixed(messages).to_json() if is_fixed else None
+                return Capture(target, CaptureState.CAPTURED, text, template=template)
             return Capture(target, CaptureState.DYNAMIC, text)
         except UpstreamError as error:
             if _is_about_the_server(error):
@@ -168,14 +177,24 @@ class Capturer:
         return True
 
     async def _render(self, target: CaptureTarget) -> str:
+        return _text_of(await self._messages(target))
+
+    async def _messages(self, target: CaptureTarget) -> list[Json]:
         reply = await self._connection.get_prompt(
             target.name, target.arguments, interactive=False, skill=target.skill
         )
         assert isinstance(reply, Rendered)
-        text = transcript(reply.messages)
-        if len(text) > MAX_TEXT_LENGTH:
-            raise UpstreamError(f"Its text is over the limit of {MAX_TEXT_LENGTH:,} characters.")
-        return text
+        return reply.messages
+
+
+def _text_of(messages: list[Json]) -> str:
+    if len(text := transcript(messages)) > MAX_TEXT_LENGTH:
+        raise UpstreamError(f"Its text is over the limit of {MAX_TEXT_LENGTH:,} characters.")
+    return text
+
+
+def _is_small(messages: list[Json]) -> bool:
+    return len(json.dumps(messages)) <= MAX_TEXT_LENGTH
 
 
 def _is_about_the_server(error: UpstreamError) -> bool:

@@ -71,10 +71,6 @@ def set_for_server(db: Database, server_id: str, *, capture_all: bool) -> None:
             session.exec(retried.values(capture_state=CaptureState.UNTRIED, capture_error=None))
 
 
-def want_server(db: Database, server_id: str) -> None:
-    set_for_server(db, server_id, capture_all=True)
-
-
 def set_for_prompt(
     db: Database, prompt_id: str, *, off: bool, arguments: dict[str, str] | None
 ) -> None:

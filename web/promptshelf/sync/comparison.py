@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from promptshelf.catalog import identity
 from promptshelf.descriptor import Descriptor
 from promptshelf.origin import Origin
-from promptshelf.sources.library.template import Template
+from promptshelf.sources.library.file_prompt import FilePrompt
 from promptshelf.store.batches import batches
 from promptshelf.store.database import Database
 from promptshelf.store.read_models import read_as
@@ -27,7 +27,7 @@ class ListedPrompt:
 
     descriptor: Descriptor
     origin: Origin | None
-    template: Template | None
+    file: FilePrompt | None
     digest: str
     id: str = ""
     icons: IconIds = NO_ICONS
@@ -92,7 +92,7 @@ def _listed(listing: Listing) -> Iterator[ListedPrompt]:
         file = listing.scan.prompts.get(descriptor.name) if listing.scan else None
         parts = [json.dumps(descriptor.json, sort_keys=True)]
         digest = identity.digest(*parts, *([origin.model_dump_json()] if origin else []))
-        yield ListedPrompt(descriptor, origin, file.template if file else None, digest)
+        yield ListedPrompt(descriptor, origin, file, digest)
 
 
 def _unmatched(session: Session, ids: list[str]) -> list[Unmatched]:

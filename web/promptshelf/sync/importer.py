@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
 from itertools import islice
@@ -27,10 +27,10 @@ from promptshelf.sync.capture_targets import altered_targets, first_targets
 from promptshelf.sync.comparison import Comparison
 from promptshelf.sync.damping import Damping
 from promptshelf.sync.icon_loader import NO_ICONS, IconLoader
+from promptshelf.sync.library_sync import LibrarySync
 from promptshelf.sync.recorder import ChangeCounts, Recorder
 from promptshelf.sync.replica import Replica
 from promptshelf.upstream.connection import Connection
-from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.replies import Listing, ServerInfo
 
 _CAPTURES_PER_WRITE = 100
@@ -40,7 +40,9 @@ _PASSED_OVER_SHOWN = 500
 
 
 class Importer:
-    def __init__(self, replica: Replica, spec: ServerSpec, connection: Connection) -> None:
+    def __init__(
+        self, replica: Replica, spec: ServerSpec, connection: Connection, files: LibrarySync | None
+    ) -> None:
         self.server_id = identity.server_id(spec.name)
         self.ttl: float | None = None
         self._replica, self._db = replica, replica.db
@@ -48,8 +50,8 @@ class Importer:
         self._connection = connection
         self.damping = Damping()
         self._check_began_at: datetime | None = None
-        self._is_folder = spec.transport == "folder"
-        self._capturer = Capturer(connection, is_static=self._is_folder)
+        self._files = files
+        self._capturer = Capturer(connection, is_static=files is not None)
         self._listing_lock, self._capture_lock = asyncio.Lock(), asyncio.Lock()
         self._icons_of: ServerInfo | None = None
         self._icons = NO_ICONS
@@ -71,9 +73,7 @@ class Importer:
                 self._icons_of = None
                 if self._spec.transport == "stdio":
                     await self._connection.close()  # so that upgraded code is seen
-            listed = await self._connection.list_prompts()
-            if listed.server.version == self._replica.gateway_version:
-                raise UpstreamError("This is the catalog's own gateway, which cannot be a source.")
+            listed = await self.read_list()
             self.ttl = listed.ttl
             retry = self._icons_of is None  # at the start, and on request
             compare = partial(
@@ -82,16 +82,18 @@ class Importer:
             compared = await run_sync(compare, listed)
             if requested:
                 self.damping = Damping()
-            else:
+            elif self._spec.transport != "git":  # a commit is never half written
                 self._hold_back(compared)
             await self._attach_icons(compared, listed.server)
             await self._attach_captures(compared)
-            is_large = len(compared.new) + len(compared.altered) > _LARGE_IMPORT
-            async with self._replica.importing if is_large else nullcontext():
-                with self._replica.mirror.paused(self.server_id):
-                    counts = await run_sync(self._store, listed, compared)
-                    await run_sync(self._replica.mirror.catch_up, self.server_id)
-            return counts
+            return await self._store(listed, compared)
+
+    async def read_list(self) -> Listing:
+        if self._files is None:
+            return await self._connection.list_prompts()
+        await self._files.fetch()
+        listed = await self._connection.list_prompts()
+        return replace(listed, server=replace(listed.server, version=self._files.version))
 
     async def plan_recapture(self) -> None:
         """Makes the next `capture` cover the prompts that already have a text."""
@@ -154,7 +156,7 @@ class Importer:
 
     async def _attach_captures(self, compared: Comparison) -> None:
         """Captures what changed. New prompts wait, unless from a folder, so as to list sooner."""
-        targets = first_targets(compared.new) if self._is_folder else []
+        targets = first_targets(compared.new) if self._files else []
         if compared.altered:
             targets += await run_sync(
                 altered_targets, self._db, compared.altered, self.server.capture_mode
@@ -178,8 +180,26 @@ class Importer:
         await run_sync(loader.save, self._db)
         self._icons_of = server
 
-    def _store(self, listed: Listing, compared: Comparison) -> ChangeCounts:
-        counts = self._recorder(listed.server.version, self._replica.id).store_listing(compared)
+    async def _store(self, listed: Listing, compared: Comparison) -> ChangeCounts:
+        mirror, files, scan = self._replica.mirror, self._files, listed.scan
+        is_first_import = self.server.refreshed_at is None
+        recorder = self._recorder(listed.server.version, self._replica.id)
+        if files and scan and not (is_first_import and files.clone):
+            recorder = replace(recorder, authors=await files.authors_of(compared, scan))
+        is_large = len(compared.new) + len(compared.altered) > _LARGE_IMPORT
+        async with self._replica.importing if is_large else nullcontext():
+            with mirror.paused(self.server_id):
+                counts = await run_sync(recorder.store_listing, compared)
+                if files is None:
+                    await run_sync(self._record_success, listed)
+                await run_sync(mirror.catch_up, self.server_id)
+        if files and scan:
+            await files.follow_up(scan, is_first_import=is_first_import)
+            await run_sync(self._record_success, listed)
+            await run_sync(mirror.catch_up, self.server_id)
+        return counts
+
+    def _record_success(self, listed: Listing) -> None:
         present = PromptRow.server_id == self.server_id, ~col(PromptRow.removed)
         status.record(
             self._db,
@@ -204,7 +224,6 @@ class Importer:
             else None,
             **asdict(self._icons),
         )
-        return counts
 
     def _store_captures(self, captures: list[Capture]) -> ChangeCounts:
         # No lease is needed: a capture is dropped if the prompt has moved on since it began.

@@ -1,8 +1,8 @@
-"""Writes prompts and their versions. Nothing else makes a version."""
+"""Writes prompts, and each version that a refresh finds."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 
 from sqlalchemy import insert
 from sqlmodel import Session, col, select
@@ -10,11 +10,13 @@ from sqlmodel import Session, col, select
 from promptshelf.catalog import identity
 from promptshelf.catalog.revisions import next_revision
 from promptshelf.jsontypes import Json
+from promptshelf.origin import Origin
 from promptshelf.store.batches import batches
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow, VersionRow
+from promptshelf.sync.authors import UNKNOWN, Authorship
 from promptshelf.sync.capture import Capture
 from promptshelf.sync.comparison import Comparison, ListedPrompt, with_current_version
 from promptshelf.versions import breaking_changes
@@ -33,6 +35,7 @@ class Recorder:
     server_name: str
     server_version: str
     holder: str | None  # the replica that must still hold the lease, if any
+    authors: Mapping[str, Authorship] = field(default_factory=dict)  # by path
 
     def store_listing(self, compared: Comparison) -> ChangeCounts:
         counts = ChangeCounts(
@@ -64,7 +67,9 @@ class Recorder:
                     if _is_current(capture, prompt):
                         prompt.revision = revision
                         found = _apply_capture(session, capture, prompt, version, fill=True)
-                        content = Content(capture.text, version.template)
+                        is_file = prompt.origin and prompt.origin.path
+                        template = version.template if is_file else capture.template
+                        content = Content(capture.text, template, version.source)
                         counts["changed"] += self._append(
                             session, prompt, "changed", found, content
                         )
@@ -101,6 +106,7 @@ class Recorder:
             )
             versions.append(
                 shared
+                | vars(self._author(item.origin))
                 | {
                     "prompt_id": item.id,
                     "number": 1,
@@ -109,6 +115,7 @@ class Recorder:
                     "summary": breaking_changes.ADDED.summary,
                     "text": content.text,
                     "template": content.template,
+                    "source": content.source,
                     "content_digest": content.digest,
                     "server_version": self.server_version,
                 }
@@ -162,6 +169,7 @@ class Recorder:
         content = _content_of(item)
         if not found:
             _complete(version, Content(version.text, content.template))
+            version.source = content.source  # a comment, or a field that only its client reads
         elif is_reread:
             found = [breaking_changes.REREAD, *found]
         return self._append(session, prompt, change, found, content, is_news=not is_reread)
@@ -212,12 +220,17 @@ class Recorder:
                 descriptor=prompt.descriptor,
                 text=content.text,
                 template=content.template,
+                source=content.source,
+                **vars(self._author(prompt.origin)),
                 content_digest=content.digest,
                 quiet=not is_news,
                 server_version=self.server_version,
             )
         )
         return True
+
+    def _author(self, origin: Origin | None) -> Authorship:
+        return self.authors.get(origin.path or "" if origin else "", UNKNOWN)
 
     def _next_revision(self, session: Session) -> int:
         return next_revision(session, self.server_id, self.holder)
@@ -261,17 +274,19 @@ def _apply_capture(
     if is_steady and last_known_text(session, current) not in (None, capture.text):
         return [breaking_changes.TEXT_CHANGED]
     if fill and current.text is None:
-        _complete(current, Content(capture.text, current.template))
+        _complete(current, Content(capture.text, current.template or capture.template))
     return []
 
 
 def _complete(version: VersionRow, content: Content) -> None:
     """Earlier versions may share what it has, so only a version that lacks something changes."""
     if version.text is None or version.template is None:
-        version.text, version.template = content
+        version.text, version.template = content.text, content.template
         version.content_digest = version.content_digest or content.digest
 
 
 def _content_of(item: ListedPrompt) -> Content:
     text = item.capture.text if item.capture else None
-    return Content(text, item.template.to_json() if item.template else None)
+    if item.file:
+        return Content(text, item.file.template.to_json(), item.file.source)
+    return Content(text, item.capture.template if item.capture else None)

@@ -2,7 +2,9 @@
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.sources.spec import CaptureMode
@@ -15,6 +17,7 @@ class Replica:
     mirror: Mirror
     gateway_version: str  # how this catalog's own gateway introduces itself
     capture: CaptureMode
+    clones_folder: Callable[[], Path]  # called on first use, so that no other app makes it
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     # Large imports run one at a time. Side by side they finish no sooner, and they slow pages.
     importing: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from anyio.to_thread import run_sync
 
 from promptshelf.catalog import identity
+from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Conflict, Unavailable
 from promptshelf.servers import declarations, leases, registration, status
@@ -18,6 +20,7 @@ from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
 from promptshelf.store.vault import Vault
+from promptshelf.sync import capture_plan
 from promptshelf.sync.listing_slots import ListingSlots
 from promptshelf.sync.recorder import ChangeCounts
 from promptshelf.sync.replica import Replica
@@ -78,6 +81,10 @@ class Supervisor:
         await run_sync(self._replica.mirror.catch_up, server.id)
         self.worker(server).capture_soon()
 
+    async def capture_now(self, entry: Entry) -> None:
+        await self.capture(entry.server, partial(capture_plan.want_prompt, prompt_id=entry.id))
+        await self.worker(entry.server).capture_now()
+
     async def start(self) -> None:
         if self._db.is_sqlite:
             # SQLite means one machine, so any lease is from a process that has ended.
@@ -118,6 +125,7 @@ class Supervisor:
         leased = await run_sync(leases.renew_leases, self._db, workers, self._replica.id)
         for id, worker in workers.items():
             worker.set_lease(id in leased)
+            worker.follow_other_replicas()
         if (specs := self._specs) is not None and not await run_sync(
             declarations.renew, self._db, self._replica.id, len(specs)
         ):

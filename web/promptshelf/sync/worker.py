@@ -3,11 +3,13 @@
 import asyncio
 import logging
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import httpx2
 from anyio.to_thread import run_sync
 
+from promptshelf.catalog import identity
 from promptshelf.catalog.revisions import LeaseLost
 from promptshelf.errors import Refusal
 from promptshelf.servers import leases, status
@@ -15,6 +17,7 @@ from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.columns import now
 from promptshelf.store.enums import Status
 from promptshelf.sync.importer import Importer
+from promptshelf.sync.library_sync import LibrarySync
 from promptshelf.sync.listing_slots import ListingSlots
 from promptshelf.sync.recorder import ChangeCounts
 from promptshelf.sync.replica import Replica
@@ -37,14 +40,22 @@ class Worker:
         auth: httpx2.Auth | None,
     ) -> None:
         self.spec = spec
+        self.files = None
+        if spec.library:
+            self.files = LibrarySync(replica, identity.server_id(spec.name), spec.library)
+            spec = replace(spec, library=self.files.library)
         self.connection = Connection(
-            spec, timeout=spec.timeout or timing.timeout, on_change=self._on_change, auth=auth
+            replace(spec, caller_version=replica.gateway_version),
+            timeout=spec.timeout or timing.timeout,
+            on_change=self._on_change,
+            auth=auth,
         )
         self._replica, self._timing, self._slots = replica, timing, slots
-        self._importer = Importer(replica, spec, self.connection)
+        self._importer = Importer(replica, spec, self.connection, self.files)
         self._schedule = Schedule(timing.refresh)
         self._has_lease = False
         self._restarts = self._importer.server.restarts
+        self._followed_version = ""
         self._stopped_as_idle = False  # its child was stopped for being unused
         self._announced = False  # the server said that something changed
         self._capture_wanted = asyncio.Event()
@@ -56,6 +67,8 @@ class Worker:
         for task in self._tasks:
             task.cancel()
         await asyncio.wait(self._tasks)
+        if self.files:
+            self.files.close()
         await self.connection.end()
 
     def set_lease(self, has_lease: bool) -> None:
@@ -75,8 +88,27 @@ class Worker:
         )
         self._has_lease = True
         counts = await self._relist(requested=True)
-        await self._importer.plan_recapture()
+        if not self.files:
+            await self._importer.plan_recapture()
         return counts + await self._capture()
+
+    async def refresh_soon(self) -> None:
+        """For a push. However many come, the schedule makes few refreshes of them."""
+        ours = self._replica.db, self._importer.server_id, self._replica.id
+        await run_sync(leases.take_lease_and_restart, *ours)
+        self._has_lease = True
+        self._on_change()
+
+    async def capture_now(self) -> None:
+        await self._capture()
+
+    def follow_other_replicas(self) -> None:
+        """When another replica has fetched a commit, since our checkout serves skills' files."""
+        version = self._importer.server.version
+        if self.spec.transport == "git" and version != self._followed_version:
+            self._followed_version = version
+            if not self._has_lease:
+                self._schedule.wake()
 
     async def stop_unwanted_child(self) -> None:
         """Stops a stdio server that is unused, or that another replica was asked to restart."""
@@ -107,17 +139,16 @@ class Worker:
                 self._report(error)
 
     async def _refresh_as_scheduled(self, announced: bool) -> None:
-        is_folder = self.spec.transport == "folder"
         if not self._has_lease:
-            if is_folder:
-                await self.connection.list_prompts()  # which rereads its files for previews
+            if self.files:
+                await self._importer.read_list()  # which rereads its files for previews
         elif self._should_list():
             before = self._importer.server
             async with nullcontext() if announced else self._slots.take():
                 await self._relist()
             may_have_changed = announced or self._importer.server.version != before.version
             # A file's digest, which is in the listing, already says when its text changed.
-            if not is_folder and (may_have_changed or _is_an_hour_old(before.recaptured_at)):
+            if not self.files and (may_have_changed or _is_an_hour_old(before.recaptured_at)):
                 await self._importer.plan_recapture()
             self.capture_soon()
 

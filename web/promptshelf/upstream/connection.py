@@ -55,11 +55,12 @@ class Connection:
         on_change: Callable[[], None],
         auth: httpx2.Auth | None = None,
     ) -> None:
-        self._spec = spec
+        self._spec, self._timeout = spec, timeout
         self._tokens = auth.recent_tokens if isinstance(auth, Authorization) else ()
         self._on_change = on_change
         self._calls = 0
         self._listings = 0
+        self._listed_on: Session | None = None
         self._last_used = time.monotonic()
         self._queue = CallQueue(timeout)
         new_session = partial(
@@ -85,6 +86,8 @@ class Connection:
         return time.monotonic() - self._last_used
 
     async def list_prompts(self) -> Listing:
+        if (last := self._listed_on) and last.may_have_been_replaced:
+            last.retire()
         self._listings += 1
         try:
             with self._redacting():
@@ -206,11 +209,12 @@ class Connection:
         return session
 
     async def _list(self, session: Session) -> Listing:
-        builder = ListingBuilder(self._spec)
+        builder = ListingBuilder(self._spec, self._timeout)
         if session.capabilities.has_prompts:
             await builder.read(partial(_page, session, "prompts/list"))
         elif session.route.transport == "http":
             session.retire()  # Only a new handshake can show that it has gained prompts.
+        self._listed_on = session
         if session.capabilities.has_skills:
             await builder.read_skills(partial(_page, session, "skills/list"))
         if session.library:

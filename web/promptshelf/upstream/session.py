@@ -46,8 +46,6 @@ CLOSE_SECONDS = 4.0
 
 CLOSED = "The connection was closed before the server answered."
 
-_IDENTITY = Implementation(name="promptshelf", version=__version__)
-
 
 @dataclass(frozen=True)
 class Route:
@@ -85,6 +83,7 @@ class Session:
         self._users = 0
         self._unused = asyncio.Event()
         self._retired = False
+        self._has_session_id = False
         self._cause: UpstreamError | None = None  # why it ended
         self._scope = anyio.CancelScope()
         self._settled = anyio.Event()  # it has opened, or failed to
@@ -102,6 +101,12 @@ class Session:
     @property
     def is_modern(self) -> bool:
         return self._protocol_version in MODERN_PROTOCOL_VERSIONS
+
+    @property
+    def may_have_been_replaced(self) -> bool:
+        """With neither a session nor a stream to lose, only a new handshake shows a new release."""
+        is_listening = self.is_modern and self.capabilities.announces_changes
+        return self.route.transport == "http" and not (self._has_session_id or is_listening)
 
     async def opened(self) -> None:
         if self.route.transport == "stdio":
@@ -260,6 +265,9 @@ class Session:
                 await subscribed.wait()
             subscribed.set()
 
+    def _note_session_id(self) -> None:
+        self._has_session_id = True
+
     def _changed(self) -> None:
         if self.is_open:
             self._on_change()
@@ -268,7 +276,9 @@ class Session:
         return Client(
             self._target(),
             mode="legacy" if self.route.legacy else "auto",
-            client_info=_IDENTITY,
+            client_info=Implementation(
+                name="promptshelf", version=self._spec.caller_version or __version__
+            ),
             cache=None,
             middleware=[self.handshake, keep_raw_results],
             message_handler=self._on_message,
@@ -287,7 +297,12 @@ class Session:
         sse = self.route.transport == "sse"
         on_lost = self._lose if sse else self._lose_notifications
         return http_transport(
-            self._spec, sse=sse, timeout=self._timeout, auth=self._auth, on_lost=on_lost
+            self._spec,
+            sse=sse,
+            timeout=self._timeout,
+            auth=self._auth,
+            on_lost=on_lost,
+            on_session_id=self._note_session_id,
         )
 
     async def _on_message(self, message: IncomingMessage) -> None:

@@ -14,6 +14,7 @@ from promptshelf.store.tables import VersionRow
 class Content(NamedTuple):
     text: str | None
     template: Json | None
+    source: str | None = None  # each version keeps its own, since their front matter differs
 
     @property
     def digest(self) -> str | None:

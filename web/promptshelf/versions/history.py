@@ -31,6 +31,9 @@ class VersionSummary:
     summary: str
     server_version: str
     note: str
+    author: str | None
+    message: str | None
+    commit: str | None
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,13 @@ def template(catalog: CatalogView, entry: Entry, number: int) -> Template | None
         if stored is None and digest:
             stored = shared_content(session, entry.id, digest).template
     return Template.from_json(stored) if stored else None
+
+
+def source(catalog: CatalogView, entry: Entry, number: int) -> str | None:
+    """This version's file, as it was written."""
+    query = select(col(VersionRow.source)).filter_by(prompt_id=entry.id, number=number)
+    with catalog.read() as session:
+        return session.exec(query).first()
 
 
 def set_note(catalog: CatalogView, entry: Entry, number: int, note: str) -> None:

@@ -1,6 +1,7 @@
 """Promptshelf's own settings, under the `promptshelf` key of a server's entry."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar, get_args
 
 from promptshelf.sources.config.entry_fields import EntryFields
@@ -8,8 +9,9 @@ from promptshelf.sources.config.file_shapes import COMMAND_KEYS, URL_KEYS
 from promptshelf.sources.config.groups import read_groups
 from promptshelf.sources.documents import spelled_loosely
 from promptshelf.sources.library.dialects import DIALECTS
+from promptshelf.sources.library.git.address import FORGES, parse_address
 from promptshelf.sources.library.location import library_at
-from promptshelf.sources.spec import CaptureMode, Library, OAuthClient, ServerSpec
+from promptshelf.sources.spec import CaptureMode, Library, OAuthClient, Repository, ServerSpec
 
 _OAUTH_SETTINGS = ("client_id", "client_secret", "scope", "grant", "assume_pkce", "registration")
 _LONGEST_TIMEOUT = 86_400
@@ -35,14 +37,33 @@ def with_settings(spec: ServerSpec, entry: EntryFields) -> ServerSpec:
 
 
 def library_of(entry: EntryFields) -> Library | None:
-    """The folder of an entry that has `prompts` among its settings."""
+    """The library of an entry that has `prompts` or `git` among its settings."""
     written = entry.get("promptshelf")
     settings = EntryFields(written if isinstance(written, dict) else {}, entry.variables)
-    if not (path := settings.text("prompts")):
+    path, address = settings.text("prompts"), settings.text("git")
+    if not (path or address):
         return None
-    if entry.get(*COMMAND_KEYS, *URL_KEYS):
-        entry.complain("An entry with `prompts` takes no `command` or `url`.")
-    return library_at(entry.variables.path(path), _choice(settings, "format", tuple(DIALECTS)))
+    if entry.get(*COMMAND_KEYS, *URL_KEYS) or (path and address):
+        entry.complain(
+            "An entry with `prompts` takes no `command` or `url`, and no `git`."
+            if path
+            else "An entry with `git` takes no `command` or `url`."
+        )
+    library = (
+        library_at(entry.variables.path(path)) if path else _repository(settings, address or "")
+    )
+    format = _choice(settings, "format", tuple(DIALECTS))
+    return replace(library, format=format, editable=settings.flag("editable"))
+
+
+def _repository(settings: EntryFields, address: str) -> Library:
+    try:
+        repository = parse_address(address, settings.variables.path("."))
+    except ValueError as error:
+        settings.complain(str(error))
+        repository = Repository("")
+    forge, token = _choice(settings, "forge", FORGES) or "", settings.text("token") or ""
+    return Library(Path(), repository=replace(repository, forge=forge, token=token))
 
 
 def _choice(settings: EntryFields, key: str, words: tuple[Word, ...]) -> Word | None:

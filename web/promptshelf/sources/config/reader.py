@@ -18,6 +18,7 @@ from promptshelf.sources.documents import (
     read_text,
     spelled_loosely,
 )
+from promptshelf.sources.own_address import OwnAddress
 from promptshelf.sources.secrets import masked
 from promptshelf.sources.spec import ServerSpec
 
@@ -33,19 +34,21 @@ class ConfigError(Exception):
     """A file cannot be read at all. What is wrong with one server is its `problem`."""
 
 
-def read_config(path: Path) -> list[ServerSpec]:
+def read_config(path: Path, own: OwnAddress | None = None) -> list[ServerSpec]:
+    """Without the entries for our own gateway, which an editor needs and we must not follow."""
     document = _document(path)
     try:
         entries = find_entries(document, path, project_root(path))
     except DocumentError as error:
         raise ConfigError(error.naming(path)) from None
     off = _switched_off_elsewhere(path, [entry.name for entry in entries])
-    specs = (server_spec(entry, str(path)) for entry in entries)
+    every = (server_spec(entry, str(path)) for entry in entries)
+    specs = (spec for spec in every if not (own and own.is_named_by(spec)))
     return _merged(replace(spec, enabled=False) if spec.name in off else spec for spec in specs)
 
 
-def read_configs(paths: Iterable[Path]) -> list[ServerSpec]:
-    return _merged(spec for path in paths for spec in read_config(path))
+def read_configs(paths: Iterable[Path], own: OwnAddress | None = None) -> list[ServerSpec]:
+    return _merged(spec for path in paths for spec in read_config(path, own))
 
 
 def summarise(spec: ServerSpec) -> dict[str, Any]:

@@ -36,7 +36,8 @@ def server_spec(entry: ServerEntry, origin: str) -> ServerSpec:
     env = _environment(fields)
     transport, named = _transport(fields)
     if library := library_of(fields):
-        spec = replace(spec, transport="folder", library=library)
+        url = library.repository.url if library.repository else None
+        spec = replace(spec, transport="git" if url else "folder", url=url, library=library)
     elif transport == "stdio":
         spec = _local(replace(spec, env=env), fields)
     else:

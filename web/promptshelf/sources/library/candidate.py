@@ -35,6 +35,8 @@ class Candidate:
     tags: tuple[str, ...]
     is_in_a_place: bool
     linked: Path | None
+    command: str = ""  # what its own client calls it, if it lies where that client looks
+    author: str = ""  # its plugin's
     second_file: Path | None = None
 
     @property
@@ -102,7 +104,18 @@ def _candidate(
         tags=(*keywords, *(each for each in folders if each.lower() not in _NOT_CATEGORIES)),
         is_in_a_place=context.place is not None,
         linked=context.linked,
+        command=_command(dialect, context, [own_name] if is_folder else [*folders, own_name])
+        if kind != "agent"
+        else "",
+        author=context.plugin.author if context.plugin else "",
     )
+
+
+def _command(dialect: Dialect, context: Context, path: list[str]) -> str:
+    if not (dialect.command and context.place):
+        return ""
+    is_plugins = context.plugin is not None and context.owner == context.plugin.name
+    return dialect.command(context.owner if is_plugins else "", path)
 
 
 def _stem(name: str, suffixes: tuple[str, ...]) -> str:

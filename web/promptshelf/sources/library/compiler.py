@@ -16,6 +16,7 @@ def fill_declared(body: Body, reading: Reading) -> None:
     for match in _BRACES.finditer(body.text) if body.declared else ():
         if (name := match[1].strip()) in body.declared:
             reading.put(match, Slot((name,)))
+            reading.is_native = False
     inferred = {name: each for name, each in reading.arguments.items() if name not in body.declared}
     reading.arguments = dict(body.declared) | inferred
 

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from promptshelf.sources.documents import MB, DocumentError, read_bytes
 
@@ -29,6 +30,7 @@ class FileAccess:
     prompt: Path
     linked: Path | None = None  # the folder outside `root` through a link to which it was found
     stamps: dict[Path, Stamp] = field(default_factory=dict)
+    is_on_disk: ClassVar[bool] = True  # so that the folder of a skill can be listed
 
     def read(self, path: Path, limit: int = PROMPT_FILE_LIMIT) -> bytes:
         self.depend_on(path)

@@ -19,6 +19,7 @@ class FilePrompt:
     tags: tuple[str, ...]
     icons: list[Json] | None
     template: Template
+    source: str  # the file's text
     origin: Origin
     warnings: tuple[str, ...]
 

@@ -8,13 +8,20 @@ from pydantic_core import to_json
 
 from promptshelf.jsontypes import Json
 from promptshelf.origin import Origin
-from promptshelf.sources.documents import DocumentError, decode, parse_toml, spelled_loosely
+from promptshelf.sources.documents import (
+    DocumentError,
+    decode,
+    parse_toml,
+    spelled_loosely,
+    whole_characters,
+)
 from promptshelf.sources.library import summary
 from promptshelf.sources.library.arguments import argument_hint, declared_arguments
 from promptshelf.sources.library.candidate import Candidate
 from promptshelf.sources.library.compiler import compile_template, fill_declared, unused_arguments
 from promptshelf.sources.library.dialects import PLAIN
 from promptshelf.sources.library.dialects.dialect import Body, Reading
+from promptshelf.sources.library.examples_field import examples_in
 from promptshelf.sources.library.file_access import FileAccess
 from promptshelf.sources.library.file_prompt import FilePrompt
 from promptshelf.sources.library.front_matter import Fields, split_front_matter
@@ -30,9 +37,14 @@ class NotAPrompt(Exception):
     """A TOML file that turns out to hold some tool's settings."""
 
 
+def revision_of(source: str) -> str:
+    return hashlib.sha256(source.encode()).hexdigest()[:20]
+
+
 def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
     """Raises DocumentError if the file cannot be used."""
-    fields, text, first_line = _split(candidate, files)
+    source = decode(files.read(candidate.file))
+    fields, text, first_line = _split(source, candidate, files)
     sections = split_messages(text, first_line, files)
     if not sections:
         raise DocumentError("the prompt has no text", first_line)
@@ -40,9 +52,12 @@ def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
     template = compile_template(text, sections, reading)
     icons, icon_findings = _icons(fields, files)
     skill, skill_findings = (
-        read_skill(files, candidate.path) if candidate.kind == "skill" else (None, [])
+        read_skill(files, candidate.path)
+        if candidate.kind == "skill" and files.is_on_disk
+        else (None, [])
     )
-    findings += [*icon_findings, *map(DocumentError, skill_findings)]
+    examples, example_findings = examples_in(fields)
+    findings += [*icon_findings, *example_findings, *map(DocumentError, skill_findings)]
     name, title = _name_and_title(candidate, fields, text)
     return FilePrompt(
         candidate=candidate,
@@ -53,10 +68,16 @@ def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
         tags=tuple(dict.fromkeys([*fields.texts("tags"), *candidate.tags])),
         icons=icons,
         template=template,
+        source=source,
         origin=Origin(
             kind=candidate.kind,
             path=candidate.path,
             dialect=candidate.dialect.key,
+            command=candidate.command,
+            is_native=reading.is_native,
+            revision=revision_of(source),
+            owner=_owner(fields) or candidate.author,
+            examples=examples,
             content_digest=_digest(template),
             derived=tuple(key for key in ("title", "description") if not fields.text(key)),
             choices={each.name: each.choices for each in template.arguments if each.choices},
@@ -67,9 +88,8 @@ def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
     )
 
 
-def _split(candidate: Candidate, files: FileAccess) -> tuple[Fields, str, int]:
+def _split(text: str, candidate: Candidate, files: FileAccess) -> tuple[Fields, str, int]:
     """The fields, the body, and the number of the body's first line."""
-    text = decode(files.read(candidate.file))
     if candidate.file.suffix.lower() == ".toml":
         return _split_toml(text, candidate)
     if candidate.second_file and (more := decode(files.read(candidate.second_file)).strip()):
@@ -95,7 +115,7 @@ def _read_body(
 ) -> tuple[Reading, list[DocumentError]]:
     declared = declared_arguments(fields)
     body = Body(text, candidate.kind, declared or {}, argument_hint(fields))
-    reading = Reading() if declared == {} else candidate.dialect.read(body)
+    reading = Reading(is_native=False) if declared == {} else candidate.dialect.read(body)
     fill_declared(body, reading)
     return reading, list(_findings(body, reading, fields, first_line))
 
@@ -120,6 +140,14 @@ def _name_and_title(candidate: Candidate, fields: Fields, text: str) -> tuple[st
     # A stated name is often the file's own behind its plugin's, which a title does not need.
     plainest = name if name and not name.endswith(candidate.own_name) else candidate.own_name
     return name or candidate.name, title or summary.title_of(text, plainest)
+
+
+def _owner(fields: Fields) -> str:
+    metadata = fields.get("metadata")  # where the skills specification keeps such fields
+    places = (fields.values, metadata if isinstance(metadata, dict) else {})
+    written = (place.get(key) for key in ("owner", "author") for place in places)
+    owner = next((each for each in written if isinstance(each, str) and each.strip()), "")
+    return " ".join(whole_characters(owner).split())[:100]
 
 
 def _icons(fields: Fields, files: FileAccess) -> tuple[list[Json] | None, list[DocumentError]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from promptshelf.sources.spec import Library, ServerSpec
 
 STARTER_LIBRARY = Path(__file__).parent / "starter"
+OWN_LIBRARY = "my-prompts"  # where a local app keeps the prompts that are written in the browser
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,15 @@ class NamedFolder:
         )
 
 
-def library_at(path: Path, format: str | None = None) -> Library:
+def is_starter(folder: str | Path | None) -> bool:
+    """Whether this is the library that comes with Promptshelf, wherever that is installed."""
+    parts = Path(folder or "").parts
+    return parts[-1:] == (STARTER_LIBRARY.name,) and "promptshelf" in parts[-4:-1]
+
+
+def library_at(path: Path) -> Library:
     given = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 - these never raise
-    return Library(Path(os.path.realpath(given)), Path(given), format)
+    return Library(Path(os.path.realpath(given)), Path(given))
 
 
 def folder_specs(

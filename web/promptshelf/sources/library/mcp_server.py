@@ -49,7 +49,8 @@ class LibraryServer:
 
     async def watch(self, on_change: Callable[[], None]) -> None:
         """Calls `on_change` soon after each save, until cancelled."""
-        await watch_library(self.library.folder, lambda: self._inputs, on_change)
+        if not self.library.repository:  # a clone changes only when we fetch
+            await watch_library(self.library.folder, lambda: self._inputs, on_change)
 
     async def _rescan(self) -> None:
         async with self._scanning:

@@ -20,6 +20,7 @@ _CLAUDE_CODE = DIALECTS["claude-code"]
 @dataclass(frozen=True)
 class Plugin:
     name: str
+    author: str
     keywords: tuple[str, ...]
     # By folder or file. One folder can serve several clients, as `commands/` often does.
     places: Mapping[Path, list[tuple[Dialect, Kind]]] = field(hash=False)
@@ -52,7 +53,11 @@ class Plugins:
         places.pop(folder, None)
         keywords = [*_texts(about.get("keywords")), *_texts(about.get("tags"))][:_MOST_KEYWORDS]
         name = next(iter(_texts(about.get("name"))), folder.name)
-        return Plugin(name, (*keywords, *_texts(about.get("category"))[:1]), places)
+        author = about.get("author")
+        authors = _texts(author.get("name") if isinstance(author, dict) else author)
+        return Plugin(
+            name, "".join(authors[:1]), (*keywords, *_texts(about.get("category"))[:1]), places
+        )
 
     def _read_marketplace(self, folder: Path, names: set[str]) -> None:
         marketplace = self._first(folder, names, MARKETPLACES) or {}

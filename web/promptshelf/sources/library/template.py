@@ -65,6 +65,11 @@ class Template:
     def from_json(cls, json: Json) -> "Template":
         return _ADAPTER.validate_python(json)
 
+    @classmethod
+    def fixed(cls, messages: list[Json]) -> "Template":
+        """For a server's prompt that takes no arguments."""
+        return cls((), tuple(map(_fixed_message, messages)))
+
     def to_json(self) -> Json:
         json: Json = _ADAPTER.dump_python(self, mode="json", exclude_defaults=True)
         return json
@@ -92,6 +97,14 @@ class Template:
 
 
 _ADAPTER = TypeAdapter(Template)
+
+
+def _fixed_message(message: Json) -> Message:
+    role: Role = "assistant" if message.get("role") == "assistant" else "user"
+    match content := message.get("content"):
+        case {"type": "text", "text": str(text), **others} if not others:
+            return Message(role, (text,))
+    return Message(role, attachment=content if isinstance(content, dict) else None)
 
 
 def _size(text: str) -> int:

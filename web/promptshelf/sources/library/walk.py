@@ -51,7 +51,7 @@ class Walk:
 
 
 def walk_library(folder: Path, as_given: Path, chosen: Dialect | None) -> Walk:
-    return _Walker(Walk(real_path(folder), chosen)).run(as_given)
+    return Walker(Walk(real_path(folder), chosen)).run(as_given)
 
 
 def is_hidden(name: str) -> bool:
@@ -60,7 +60,7 @@ def is_hidden(name: str) -> bool:
     ) or name == "node_modules"
 
 
-class _Walker:
+class Walker:
     def __init__(self, walk: Walk) -> None:
         self._walk, self._root = walk, walk.root
         self._plugins = Plugins()

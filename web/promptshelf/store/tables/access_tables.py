@@ -15,7 +15,7 @@ class TokenRow(SQLModel, table=True):
 
     id: str = Field(primary_key=True, sa_type=AnyText)
     digest: str = Field(unique=True, sa_type=AnyText)
-    kind: str = Field(sa_type=AnyText)  # api or browser
+    kind: str = Field(sa_type=AnyText)  # api, browser or editor
     name: str = Field(sa_type=AnyText)
     person: str = Field(sa_type=AnyText)
     role: str = Field(sa_type=AnyText)
@@ -23,6 +23,20 @@ class TokenRow(SQLModel, table=True):
     parent_id: str | None = Field(default=None, sa_type=AnyText)  # the token that it came from
     created_at: datetime = Field(default_factory=now)
     expires_at: datetime | None = None
+
+
+class PersonRow(SQLModel, table=True):
+    """Someone who has signed in through the provider, as of their last sign-in."""
+
+    __tablename__ = "person"
+
+    id: str = Field(primary_key=True, sa_type=AnyText)
+    name: str = Field(sa_type=AnyText)
+    role: str = Field(sa_type=AnyText)
+    groups: list[str] = Field(sa_type=JSON)
+    role_values: list[str] = Field(sa_type=JSON)  # of the claim that decided the role
+    are_groups_left_out: bool
+    signed_in_at: datetime
 
 
 class SharedValueRow(SQLModel, table=True):

@@ -59,10 +59,14 @@ class VersionRow(SQLModel, table=True):
     text: str | None = Field(default=None, sa_type=AnyText)
     server_version: str = Field(default="", sa_type=AnyText)
     note: str = Field(default="", sa_type=AnyText)
-    # A file's compiled text, from which this version renders without the file.
+    # What renders this version by itself: a file's compiled text, or a server's fixed messages.
     template: dict[str, Any] | None = Field(default=None, sa_column=Column(JSON(none_as_null=True)))
     # Of `text` and `template`. When a later version has the same, only that one keeps them.
     content_digest: str | None = Field(default=None, sa_type=AnyText)
+    source: str | None = Field(default=None, sa_type=AnyText)  # its file, as written
+    author: str | None = Field(default=None, sa_type=AnyText)
+    message: str | None = Field(default=None, sa_type=AnyText)
+    commit: str | None = Field(default=None, sa_type=AnyText)
     quiet: bool = False  # not news, so the history has it and Changes does not
 
 

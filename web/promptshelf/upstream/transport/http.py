@@ -41,10 +41,17 @@ async def http_transport(
     timeout: float,
     auth: httpx2.Auth | None,
     on_lost: Callable[[UpstreamError], None],
+    on_session_id: Callable[[], None],
 ) -> AsyncIterator[Any]:
     await asyncio.to_thread(ssl_context)
     client = _Client(spec, sse, timeout, auth, on_lost)
     url = spec.url or ""
+
+    async def note_session_id(response: httpx2.Response) -> None:
+        if "mcp-session-id" in response.headers:
+            on_session_id()
+
+    client.event_hooks["response"].append(note_session_id)
     if sse:
         async with sse_client(
             url,

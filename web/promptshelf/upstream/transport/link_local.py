@@ -40,9 +40,12 @@ def is_link_local(host: str) -> bool:
         address = ip_address(host if ":" in host else socket.inet_aton(host))
     except (OSError, ValueError):
         return False
-    if isinstance(address, IPv6Address) and any(address in each for each in _AROUND_IPV4):
-        address = IPv4Address(address.packed[-4:])
-    return address.is_link_local
+    return unwrapped(address).is_link_local
+
+
+def unwrapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    is_around = isinstance(address, IPv6Address) and any(address in each for each in _AROUND_IPV4)
+    return IPv4Address(address.packed[-4:]) if is_around else address
 
 
 async def leads_to_link_local(url: httpx2.URL) -> bool:

@@ -12,9 +12,9 @@ from promptshelf.sources.library.dialects.positions import (
 from promptshelf.sources.library.dialects.shell_and_files import note_shell_and_files
 from promptshelf.sources.library.template import Argument, Slot
 
-_PLACEHOLDER = re.compile(
-    r"(?P<escape>\\)?\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<all>ARGUMENTS)\b"
-    r"|(?P<position>\d{1,9})(?!\w)(?P<cents>(?=[.,]\d))?|(?P<name>[^\W\d][\w-]*))"
+_PLACEHOLDER = (
+    r"(?P<escape>(?<!\\)\\)?\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<all>ARGUMENTS)\b"
+    r"|(?P<position>\d{1,9})(?!\w)(?P<cents>(?=[.,]\d))?|(?P<name>NAMES)(?![\w[]))"
 )
 _CLIENTS_OWN = re.compile(r"\$\{CLAUDE_[A-Z_]+\}")
 _COUNTS_FROM_0 = (
@@ -27,17 +27,17 @@ def read(body: Body) -> Reading:
     reading = Reading()
     if body.kind == "agent":  # its text is a system prompt, and nothing is typed after it
         return reading
-    matches = list(_PLACEHOLDER.finditer(body.text))
+    names = "|".join(map(re.escape, sorted(body.declared, key=len, reverse=True))) or "(?!)"
+    matches = list(re.finditer(_PLACEHOLDER.replace("NAMES", names), body.text))
     live = [match for match in matches if not match["escape"]]
     positions = _fill_positions(body, reading, live)
     typed = list(body.declared) or positions
     for match in matches:
         if match["escape"]:
-            if match["name"] is None or match["name"] in body.declared:
-                reading.put(match, match[0][1:])
+            reading.put(match, match[0][1:])
         elif match["all"]:
             reading.put(match, all_typed(body, typed))
-        elif match["name"] in body.declared:
+        elif match["name"]:
             reading.put(match, Slot((match["name"],)))
     has_placeholder = any(isinstance(part, Slot) for part in reading.replacements.values())
     if not has_placeholder and not any(
@@ -74,6 +74,7 @@ def _fill_positions(body: Body, reading: Reading, matches: list[re.Match[str]]) 
             reading.put(match, Slot((names[_number(match) - first],), fallback=match[0]))
             if first:
                 reading.warn(match, _COUNTS_FROM_0)
+                reading.is_native = False
         elif _number(match) < 10:
             finding = f"Claude Code would put a typed value in place of `{match[0]}`"
             reading.warn(match, f"{finding}; write `\\{match[0]}` to keep it")
@@ -91,4 +92,5 @@ DIALECT = Dialect(
     places={".claude/commands": "command", ".claude/skills": "skill", ".claude/agents": "agent"},
     manifests=(".claude-plugin/plugin.json",),
     plugin_places={"commands": "command", "skills": "skill", "agents": "agent"},
+    command=lambda plugin, path: ":".join(filter(None, (plugin, *path))),
 )

@@ -32,4 +32,10 @@ def read(body: Body) -> Reading:
     return reading
 
 
-DIALECT = Dialect("codex", "Codex", read, places={".codex/prompts": "command"})
+DIALECT = Dialect(
+    "codex",
+    "Codex",
+    read,
+    places={".codex/prompts": "command"},
+    command=lambda _, path: f"prompts:{path[-1]}",
+)

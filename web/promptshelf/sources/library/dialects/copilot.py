@@ -52,4 +52,5 @@ DIALECT = Dialect(
     places={".github/prompts": "prompt", ".github/agents": "agent", ".github/chatmodes": "agent"},
     manifests=(".github/plugin/plugin.json", "plugin.json"),
     plugin_places={"commands": "prompt", "skills": "skill", "agents": "agent"},
+    command=lambda _, path: path[-1],
 )

@@ -53,6 +53,7 @@ class Reading:
     replacements: dict[tuple[int, int], Part] = field(default_factory=dict)
     appended: Slot | None = None  # goes after the text
     client_notes: dict[str, ClientNote] = field(default_factory=dict)
+    is_native: bool = True  # its own client would make the same of the file
     findings: dict[str, int] = field(default_factory=dict)  # what may surprise, and its offset
 
     def add(self, argument: Argument) -> None:
@@ -104,3 +105,5 @@ class Dialect:
     main_file: str | None = None
     second_file: str | None = None
     separator: str = "-"  # between folders, in a prompt's name
+    # What its client calls a file, given its plugin's name, and its folders and own name.
+    command: Callable[[str, list[str]], str] | None = None

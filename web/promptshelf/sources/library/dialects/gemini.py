@@ -34,4 +34,5 @@ DIALECT = Dialect(
     manifests=("gemini-extension.json",),
     plugin_places={"commands": "command", "skills": "skill"},
     separator=":",
+    command=lambda _, path: ":".join(path),
 )

@@ -53,4 +53,5 @@ DIALECT = Dialect(
         ".config/opencode/command": "command",
         ".config/opencode/commands": "command",
     },
+    command=lambda _, path: "/".join(path),
 )

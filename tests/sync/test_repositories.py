@@ -1,0 +1,193 @@
+"""A repository as a source."""
+
+import base64
+import hmac
+import json
+
+import pytest
+
+from promptshelf.sources.library.git.address import WebLinks, parse_address
+from support.app import App, eventually, run
+from support.repository import Forge, self_signed_certificate
+
+LONG = "Look at naming, tests and error handling, and say what you would change first.\n" * 5
+
+
+def facts(app, name, *keys):
+    return [tuple(each[key] for key in keys) for each in app.versions(app.prompt(name))]
+
+
+def test_history_comes_from_commits_across_renames_and_merges(start_app, repository, database):
+    first = repository.commit({"old/check.md": f"{LONG}Check {{{{code}}}}."}, "Add a check")
+    repository.commit({"old/check.md": None, "prompts/review.md": f"{LONG}Check {{{{code}}}}."})
+    repository.commit({"prompts/review.md": "---\nbroken"})
+    repository.git("switch", "--quiet", "--create", "topic")
+    last = repository.commit(
+        {"prompts/review.md": f"{LONG}Review {{{{diff}}}}."}, "Take a diff", "Second Author"
+    )
+    repository.git("switch", "--quiet", "main")
+    repository.git("merge", "--no-ff", "--message", "Merge", "topic", author="Merger")
+
+    app = start_app(git=[f"{repository.url}#main:prompts"], database=database)
+
+    assert facts(app, "review", "number", "author", "message", "commit", "breaking") == [
+        (1, "First Author", "Add a check", first, False),
+        (2, "Second Author", "Take a diff", last, True),
+    ]
+    assert (
+        app.render(app.prompt("review"), {"code": "x"}, version=1)
+        .json()["text"]
+        .endswith("Check x.")
+    )
+    assert "<entry>" not in app.http.get("/changes.atom").text
+    assert app.refresh("team").json() == {"added": 0, "changed": 0, "removed": 0}
+
+
+def test_a_push_a_force_push_and_an_outage_lose_nothing(start_app, repository):
+    repository.commit({"a.md": "One", "b.md": "Other"})
+    app = start_app(git=[repository.url])
+    server, found = app.servers()["team"], app.prompt("b")
+    url, secret = f"/api/v1/servers/{server['id']}/push", app.core.push_secret(server["id"])
+    repository.commit({"a.md": "Two", "b.md": None}, "Second", "Second Author")
+
+    assert app.http.post(url, content=b"{}", headers={"X-Gitlab-Token": "guess"}).status_code == 401
+    signature = "sha256=" + hmac.new(secret.encode(), b"{}", "sha256").hexdigest()
+    app.http.post(url, content=b"{}", headers={"X-Hub-Signature-256": signature}).raise_for_status()
+    eventually(lambda: app.names() == ["a"])
+    assert app.versions(found)[-1]["author"] == "Second Author"
+
+    repository.git("reset", "--quiet", "--hard", "HEAD~1")
+    repository.commit({"a.md": "Three"})
+    app.refresh("team").raise_for_status()
+    repository.folder.rename(repository.folder.with_name("gone"))
+    assert app.refresh("team").status_code == 502
+    app.stop()
+    app = start_app(git=[repository.url])
+
+    assert app.servers()["team"]["status"] == "error"
+    assert facts(app, "a", "text") == [("One",), ("Two",), ("Three",)]
+    assert app.render(app.prompt("a")).json()["text"] == "Three"
+
+
+def test_nothing_in_a_repository_runs_or_reads_this_machine(
+    start_app, repository, tmp_path, monkeypatch
+):
+    (tmp_path / "private.md").write_text("Private")
+    (repository.folder / "outside.md").symlink_to(tmp_path / "private.md")
+    (repository.folder / "folder").symlink_to(tmp_path)
+    repository.commit({".gitattributes": "* filter=mark\n", "a.md": "Text"})
+    hook = tmp_path / "hooks" / "reference-transaction"
+    hook.parent.mkdir()
+    hook.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\ncat\n")
+    hook.chmod(0o755)
+    config = f'[core]\nhooksPath = {hook.parent}\n[filter "mark"]\nsmudge = {hook}\n'
+    (tmp_path / "gitconfig").write_text(config)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+
+    assert start_app(git=[repository.url]).names() == ["a"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_admin_adds_a_private_repository_over_https(
+    start_app, repository, tmp_path, cleanup, monkeypatch
+):
+    repository.commit({"a.md": "Text"})
+    certificate = self_signed_certificate(tmp_path / "forge.pem")
+    monkeypatch.setenv("GIT_SSL_CAINFO", str(certificate))
+    expected = "Basic " + base64.b64encode(b"x-access-token:sesame-1234").decode()
+    forge = cleanup.enter_context(Forge(tmp_path, expected, certificate))
+    app, form = start_app({}), {"url": f"{forge.url}/team", "editable": "true"}
+
+    for refused in (repository.url, "http://127.0.0.1/team"):
+        assert app.http.post("/servers/new/repository", data={"url": refused}).status_code == 422
+    app.http.post("/servers/new/repository", data=form)
+    server = app.server_when("team", "error")
+    assert "needs credentials" in server["error"]
+    app.http.post(f"/servers/{server['id']}/repository", data=form | {"token": "sesame-1234"})
+    app.server_when("team", "ok")
+
+    found = app.prompt("a")
+    source = app.get(f"/prompts/{found['id']}/source")
+    proposed = app.http.put(
+        f"/api/v1/prompts/{found['id']}/source", json=source | {"text": "New"}
+    ).json()
+    assert proposed["url"] == f"{forge.url}/team/compare/{proposed['branch']}?expand=1"
+    assert "sesame" not in app.http.get(f"/servers/{server['id']}/repository").text
+    assert not [
+        each for each in tmp_path.glob("shelf.db*/**/config") if "sesame" in each.read_text()
+    ]
+
+
+def test_two_replicas_share_one_history(
+    postgres, repository, tmp_path, tmp_path_factory, cleanup, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    skill = "---\nname: help\ndescription: Helps\n---\nRead notes.txt"
+    repository.commit({"help/SKILL.md": skill, "help/notes.txt": "One"})
+    settings = {
+        "database": postgres.new_database(),
+        "git": [f"{cleanup.enter_context(Forge(tmp_path)).url}/team"],
+    }
+    one, two = (
+        cleanup.enter_context(App(tmp_path_factory.mktemp("app"), **settings)).settle()
+        for _ in "12"
+    )
+
+    repository.commit({"help/notes.txt": "Two"}, "New notes", "Second Author")
+    two.refresh("team").raise_for_status()
+
+    url = f"/api/v1/prompts/{one.prompt('help')['id']}/files/notes.txt"
+    eventually(lambda: one.http.get(url).text == "Two")
+    assert facts(one, "help", "author") == [("First Author",), ("Second Author",)]
+
+
+def test_a_folder_in_a_checkout_gets_authors_where_a_file_matches(start_app, repository):
+    repository.commit({"prompts/a.md": "One"})
+    app = start_app(prompts=[repository.folder / "prompts"])
+    (repository.folder / "prompts/a.md").write_text("Two")
+    app.refresh("prompts")
+    assert facts(app, "a", "author") == [("First Author",), (None,)]
+
+    repository.commit({}, author="Second Author")
+    app.refresh("prompts")
+
+    assert facts(app, "a", "author") == [("First Author",), ("Second Author",)]
+
+
+def test_check_reads_a_repository(repository):
+    repository.commit({"a.md": "Text"})
+
+    ended = run("check", "--git", f"ours={repository.url}", "--json")
+    missing = run("check", "--git", f"{repository.url}#nowhere")
+
+    assert (ended.returncode, json.loads(ended.stdout)["servers"][0]["name"]) == (0, "ours")
+    assert (missing.returncode, "nowhere" in missing.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("address", "file", "request_"),
+    [
+        (
+            "git@github.com:o/r.git#v1:p",
+            "github.com/o/r/blob/c/p/a%20b.md",
+            "compare/v1...b?expand=1",
+        ),
+        (
+            "https://u:secret@gitlab.com/o/s/r",
+            "gitlab.com/o/s/r/-/blob/c/a%20b.md",
+            "source_branch%5D=b",
+        ),
+        ("ssh://git@codeberg.org:22/o/r", "codeberg.org/o/r/src/commit/c/a%20b.md", "r/compare/b"),
+    ],
+)
+def test_links_follow_the_forge(address, file, request_):
+    links = WebLinks.of(parse_address(address))
+
+    assert links.file("c", "a b.md") == f"https://{file}"
+    assert links.new_pull_request("b").endswith(request_)
+
+
+@pytest.mark.parametrize("address", ["-u x", "ext::sh", "https://h/r#-x", "https://h/r#a:../b", ""])
+def test_an_address_that_is_none_is_refused(address):
+    with pytest.raises(ValueError, match=r"address|repository"):
+        parse_address(address)

@@ -1,0 +1,41 @@
+"""Whether a person's editor has reached the gateway, which decides the commands that they copy."""
+
+import threading
+from dataclasses import dataclass
+from datetime import datetime
+
+from cachetools import LRUCache
+from sqlmodel import select
+
+from promptshelf.store.columns import now
+from promptshelf.store.database import Database
+from promptshelf.store.read_models import read_as
+from promptshelf.store.tables import ContactRow
+
+
+@dataclass(frozen=True)
+class Contact:
+    client_name: str
+    first_at: datetime
+
+
+class Contacts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._known: LRUCache[str, Contact] = LRUCache(10_000)
+        self._lock = threading.Lock()
+
+    def note(self, person: str, client_name: str) -> None:
+        if self.first(person) is None:
+            values = {"person": person, "client_name": client_name[:100], "first_at": now()}
+            with self._db.write() as session:
+                session.exec(self._db.insert(ContactRow).values(values).on_conflict_do_nothing())
+
+    def first(self, person: str) -> Contact | None:
+        with self._lock:
+            if known := self._known.get(person):
+                return known
+        with self._db.read() as session:
+            found = read_as(session, Contact, select(ContactRow).filter_by(person=person))
+        with self._lock:
+            return self._known.setdefault(person, found[0]) if found else None

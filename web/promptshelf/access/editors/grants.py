@@ -1,0 +1,166 @@
+"""What a person has allowed an editor: a code first, and then tokens that rotate."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete
+from sqlmodel import Session, col, select
+
+from promptshelf.access.caller import Caller, Role
+from promptshelf.errors import NotFound, Unidentified
+from promptshelf.jsontypes import Json
+from promptshelf.store.columns import now
+from promptshelf.store.database import Database
+from promptshelf.store.tables import GrantRow, TokenRow
+
+ACCESS_PREFIX = "pshelf_editor_"
+ACCESS_LASTS = timedelta(hours=1)
+CODE_LASTS = timedelta(minutes=2)
+MAX_EDITORS = 50  # for one person; the oldest gives way
+
+_KIND = "editor"
+# Two windows of one editor may refresh together. Later than this, a reuse means a stolen token.
+_RACE = timedelta(seconds=10)
+_SPENT_KEPT = 50
+
+
+@dataclass(frozen=True)
+class Grant:
+    id: str
+    client_id: str
+    client_name: str
+    request: Json
+    created_at: datetime
+    renewed_at: datetime | None
+    expires_at: datetime | None
+
+
+def allow(
+    db: Database, person: Caller, client_id: str, client_name: str, request: Json, lasts: timedelta
+) -> str:
+    """Returns the authorization code."""
+    id = secrets.token_hex(8)
+    code, ends = _new_secret("pshelf_code_", id), now() + lasts
+    with db.write() as session:
+        if person.token_id:  # revoking the token that they signed in with ends this too
+            parent = session.get(TokenRow, person.token_id, with_for_update=True)
+            if parent is None:
+                raise Unidentified("Your sign-in has ended; sign in again.")
+            ends = min(ends, parent.expires_at or ends)
+        oldest = select(TokenRow.id).filter_by(kind=_KIND, person=person.person)
+        oldest = oldest.order_by(col(TokenRow.created_at).desc()).offset(MAX_EDITORS - 1)
+        session.exec(delete(TokenRow).where(col(TokenRow.id).in_(oldest)))
+        session.add(
+            TokenRow(
+                id=id,
+                digest=secrets.token_hex(32),  # no access token yet
+                kind=_KIND,
+                name=person.name,
+                person=person.person,
+                role=Role.VIEWER,
+                groups=sorted(person.groups),
+                parent_id=person.token_id,
+                expires_at=ends,
+            )
+        )
+        session.flush()
+        session.add(
+            GrantRow(
+                id=id,
+                client_id=client_id,
+                client_name=client_name,
+                request=request,
+                secret_digest=_digest(code),
+            )
+        )
+    return code
+
+
+def redeemable(db: Database, secret: str) -> Grant | None:
+    """The grant of a code or refresh token. One that comes a second time ends its grant."""
+    with db.write() as session:
+        token, grant = _rows(session, secret)
+        if not (token and grant):
+            return None
+        if _digest(secret) == grant.secret_digest:
+            return _grant(token, grant)
+        if _digest(secret) in grant.spent_digests and not _is_a_race(grant, secret):
+            session.delete(token)
+        return None
+
+
+def rotate(db: Database, secret: str) -> tuple[str, str] | None:
+    """Spends a code or refresh token, for a new access token and a new refresh token."""
+    with db.write() as session:
+        token, grant = _rows(session, secret)
+        if not (token and grant) or _digest(secret) != grant.secret_digest:
+            return None
+        access, refresh = (
+            _new_secret(kind, token.id) for kind in (ACCESS_PREFIX, "pshelf_refresh_")
+        )
+        grant.spent_digests = [*grant.spent_digests, grant.secret_digest][-_SPENT_KEPT:]
+        token.digest, grant.secret_digest, grant.renewed_at = (
+            _digest(access),
+            _digest(refresh),
+            now(),
+        )
+        return access, refresh
+
+
+def holder_of(db: Database, access_token: str) -> tuple[Caller, Grant] | None:
+    with db.read() as session:
+        token, grant = _rows(session, access_token, lock=False)
+    if not (token and grant and grant.renewed_at) or token.digest != _digest(access_token):
+        return None
+    if now() > grant.renewed_at + ACCESS_LASTS:
+        return None
+    groups = frozenset(token.groups)
+    caller = Caller(token.person, token.name, Role.VIEWER, groups, True, token.id)
+    return caller, _grant(token, grant)
+
+
+def of_person(db: Database, person: str) -> list[Grant]:
+    query = select(TokenRow, GrantRow).join(GrantRow).order_by(col(TokenRow.created_at))
+    live = col(TokenRow.expires_at) > now(), col(GrantRow.renewed_at).is_not(None)
+    with db.read() as session:
+        return [
+            _grant(*rows) for rows in session.exec(query.where(TokenRow.person == person, *live))
+        ]
+
+
+def revoke(db: Database, id: str, person: str | None = None) -> None:
+    whose = {} if person is None else {"person": person}
+    with db.write() as session:
+        if not session.exec(delete(TokenRow).filter_by(id=id, kind=_KIND, **whose)).rowcount:
+            raise NotFound("There is no such editor.")
+
+
+def _rows(
+    session: Session, secret: str, lock: bool = True
+) -> tuple[TokenRow | None, GrantRow | None]:
+    id = secret.partition(".")[0].rpartition("_")[2]
+    token = session.get(TokenRow, id, with_for_update=lock or None)
+    if token is None or (token.expires_at and token.expires_at < now()):
+        return None, None
+    return token, session.get(GrantRow, id)
+
+
+def _is_a_race(grant: GrantRow, secret: str) -> bool:
+    is_last = _digest(secret) == grant.spent_digests[-1] and "_refresh_" in secret
+    return is_last and grant.renewed_at is not None and now() - grant.renewed_at < _RACE
+
+
+def _grant(token: TokenRow, grant: GrantRow) -> Grant:
+    times = token.created_at, grant.renewed_at, token.expires_at
+    return Grant(grant.id, grant.client_id, grant.client_name, grant.request, *times)
+
+
+def _new_secret(prefix: str, id: str) -> str:
+    """The part before the dot outlasts a rotation, so that a proxy can route by it."""
+    return f"{prefix}{id}.{secrets.token_hex(32)}"
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,1 @@
+"""Editing a library's files from the browser, and proposing changes to a repository."""

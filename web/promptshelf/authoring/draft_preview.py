@@ -1,0 +1,46 @@
+"""What the edit page shows beside a draft: its form, its findings, and what it renders."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from promptshelf.authoring.drafts import compile_draft
+from promptshelf.check.lint import lint
+from promptshelf.descriptor import Argument, Descriptor
+from promptshelf.errors import Refusal
+from promptshelf.sources.library.template import RenderError
+from promptshelf.sources.spec import Library
+from promptshelf.sync.capture import placeholders_for
+from promptshelf.versions import breaking_changes
+from promptshelf.versions.transcript import transcript
+
+
+@dataclass(frozen=True)
+class DraftPreview:
+    problem: str = ""  # why it could not be saved
+    dialect: str = ""
+    arguments: tuple[Argument, ...] = ()
+    text: str = ""
+    findings: list[str] = field(default_factory=list)
+
+
+def preview_draft(
+    library: Library, path: str, text: str, values: Mapping[str, str], current: Descriptor | None
+) -> DraftPreview:
+    """A required argument without a value shows as `{{name}}`."""
+    try:
+        prompt = compile_draft(library, path, text)
+        descriptor = Descriptor.parse(prompt.descriptor())
+        required = {each.name for each in descriptor.arguments if each.required}
+        blanks = {k: v for k, v in placeholders_for(descriptor).items() if k in required}
+        rendered = transcript(prompt.template.render(blanks | dict(values)))
+    except (Refusal, RenderError) as error:
+        return DraftPreview(str(error))
+    linted = lint([descriptor], error=None, rejections=[], warnings=list(prompt.warnings))
+    changes = breaking_changes.compare(current, descriptor) if current else []
+    findings = [each.message for each in linted]
+    findings += [
+        f"This breaks saved commands: {each.summary}." for each in changes if each.breaking
+    ]
+    return DraftPreview(
+        "", prompt.candidate.dialect.label, descriptor.arguments, rendered, findings
+    )

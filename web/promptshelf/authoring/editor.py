@@ -1,0 +1,83 @@
+"""Decides which library a person's edit goes to, and makes it show at once."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from anyio.to_thread import run_sync
+
+from promptshelf.authoring import saving
+from promptshelf.authoring.saving import Edit, Outcome, Source
+from promptshelf.catalog import identity
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.mirror import Mirror
+from promptshelf.catalog.server import Server
+from promptshelf.errors import Forbidden, Gone, NotFound, Refusal
+from promptshelf.sources.declared import Sources
+from promptshelf.sources.library.location import OWN_LIBRARY, is_starter, library_at
+from promptshelf.sources.spec import Library
+from promptshelf.store.database import Database
+from promptshelf.sync.library_sync import LibrarySync, with_git
+from promptshelf.sync.supervisor import Supervisor
+from promptshelf.upstream.errors import UpstreamError
+
+
+@dataclass(frozen=True)
+class PromptEditor:
+    db: Database
+    mirror: Mirror
+    supervisor: Supervisor
+    sources: Sources
+
+    async def source(self, entry: Entry) -> Source:
+        if entry.path is None:
+            raise NotFound("This prompt comes from a server, so it has no file here.")
+        if entry.removed:
+            raise Gone(f"The file {entry.path} is no longer in {entry.server.name}.")
+        files = await self._files(entry.server)
+        return await run_sync(saving.read_source, files.library.folder / entry.path, entry.path)
+
+    async def library(self, server: Server | None) -> Library:
+        """Without a server, the folder that a local app keeps for its user, which may be new."""
+        if server is None:
+            if self.sources.own_folder is None:
+                raise Forbidden("Choose a library that is editable.")
+            return library_at(self.sources.own_folder)
+        check_editable(server)
+        return (await self._files(server)).library
+
+    async def write(self, server: Server | None, edit: Edit) -> tuple[Server, Outcome]:
+        is_new_beside_the_starter = (
+            server and edit.revision is None and is_starter(server.setup.folder)
+        )
+        if server is None or (is_new_beside_the_starter and self.sources.own_folder):
+            server = await self._own_server()
+        check_editable(server)
+        files = await self._files(server)
+        if files.clone:
+            return server, await with_git(
+                partial(saving.propose, self.db, server, files.clone, edit)
+            )
+        outcome = await run_sync(saving.save, self.db, server, files.library, edit)
+        with suppress(UpstreamError, Refusal):  # the file is saved, and the next refresh finds it
+            await self.supervisor.refresh(server)
+        return server, outcome
+
+    async def _own_server(self) -> Server:
+        (await self.library(None)).folder.mkdir(parents=True, exist_ok=True)
+        await self.supervisor.reconcile()
+        return self.mirror.servers[identity.server_id(OWN_LIBRARY)]
+
+    async def _files(self, server: Server) -> LibrarySync:
+        files = self.supervisor.worker(server).files
+        assert files
+        if files.clone and not files.clone.head:
+            await files.fetch()
+        return files
+
+
+def check_editable(server: Server) -> None:
+    if not server.is_library:
+        raise Forbidden(f"{server.name} is a server, whose prompts are changed in its own code.")
+    if not server.setup.editable:
+        raise Forbidden(f"{server.name} is not editable. Its operator can set `editable` on it.")

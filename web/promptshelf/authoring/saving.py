@@ -1,0 +1,143 @@
+"""Reads a prompt's file, and saves it to a folder or proposes it to a repository."""
+
+import codecs
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sqlmodel import select
+
+from promptshelf.authoring.drafts import compile_draft, prompt_file
+from promptshelf.catalog import identity
+from promptshelf.catalog.server import Server
+from promptshelf.errors import Conflict, Invalid, NotFound, Unavailable
+from promptshelf.sources.documents import DocumentError, decode, read_bytes
+from promptshelf.sources.library.file_access import PROMPT_FILE_LIMIT, real_path
+from promptshelf.sources.library.file_reader import revision_of
+from promptshelf.sources.library.git import branches
+from promptshelf.sources.library.git.clone import Clone
+from promptshelf.sources.spec import Library
+from promptshelf.store.database import Database
+from promptshelf.store.tables import EditRow, ServerRow
+
+MAX_MESSAGE_LENGTH = 1000
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    text: str
+    revision: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: str
+    text: str
+    revision: str | None  # of the text that it started from; None for a new file
+    author: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["saved", "proposed"]
+    branch: str | None = None
+    url: str | None = None  # where a pull request is opened
+
+
+class ChangedMeanwhile(Conflict):
+    def __init__(self, current: Source | None) -> None:
+        fate = "changed" if current else "was deleted"
+        super().__init__(f"The file {fate} after you opened it, so nothing was saved.")
+        self.current = current
+
+
+def read_source(file: Path, path: str) -> Source:
+    try:
+        text = decode(read_bytes(file, PROMPT_FILE_LIMIT))
+    except DocumentError as error:
+        raise (Conflict if file.exists() else NotFound)(error.naming(path)) from error
+    return Source(path, text, revision_of(text))
+
+
+def save(db: Database, server: Server, library: Library, edit: Edit) -> Outcome:
+    file, row = _checked(server, library, edit)
+    with db.write() as session:
+        session.get_one(ServerRow, server.id, with_for_update=True)  # one save at a time
+        if (data := _new_content(file, edit, row)) is not None:
+            session.merge(row)
+            session.flush()
+            _replace(file, data)
+    return Outcome("saved")
+
+
+def propose(db: Database, server: Server, clone: Clone, edit: Edit) -> Outcome:
+    with clone.lock:
+        clone.update()
+        file, row = _checked(server, clone.library, edit)
+        if (data := _new_content(file, edit, row)) is None:
+            raise Invalid("The text is as it is in the repository, so there is nothing to propose.")
+        same = select(EditRow.branch).filter_by(
+            server_id=server.id, path=row.path, revision=row.revision
+        )
+        with db.read() as session:
+            row.branch = session.exec(same.where(EditRow.branch != "")).first() or ""
+        if not row.branch:  # or else this is a second click
+            row.message = row.message or f"{'Edit' if edit.revision else 'Add'} {row.path}"
+            topic = identity.slug(row.path.rpartition(".")[0])[-40:].strip("-") or "prompt"
+            row.branch = f"{branches.BRANCH_PREFIX}{topic}-{secrets.token_hex(3)}"
+            row.commit = branches.push_file(clone, file, data, row.branch, row.author, row.message)
+            with db.write() as session:
+                session.add(row)
+    return Outcome(
+        "proposed", row.branch, server.links.new_pull_request(row.branch) if server.links else None
+    )
+
+
+def _checked(server: Server, library: Library, edit: Edit) -> tuple[Path, EditRow]:
+    message = edit.message.replace("\r\n", "\n").strip()
+    if len(message) > MAX_MESSAGE_LENGTH or not message.replace("\n", "").isprintable():
+        raise Invalid(f"A message is plain text of up to {MAX_MESSAGE_LENGTH:,} characters.")
+    prompt = compile_draft(library, edit.path, edit.text, quickly=edit.revision is not None)
+    row = EditRow(
+        server_id=server.id,
+        path=prompt.candidate.path,
+        revision=prompt.origin.revision,
+        author=edit.author,
+        message=message,
+    )
+    return real_path(prompt_file(library, edit.path).file), row
+
+
+def _new_content(file: Path, edit: Edit, row: EditRow) -> bytes | None:
+    """None if the file already has this text. It keeps its line ends and byte-order mark."""
+    current = read_source(file, row.path) if file.exists() else None
+    if current and edit.revision is None:
+        raise Conflict(f"There is already a file called {row.path}.")
+    if current and current.revision == row.revision:
+        return None
+    if edit.revision != (current.revision if current else None):
+        raise ChangedMeanwhile(current)
+    before, data = file.read_bytes() if current else b"", decode(edit.text.encode()).encode()
+    if 2 * before.count(b"\r\n") > before.count(b"\n"):
+        data = data.replace(b"\n", b"\r\n")
+    return codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + data
+
+
+def _replace(file: Path, data: bytes) -> None:
+    """All at once, so that neither an editor nor our own scan reads half a file."""
+    draft = file.with_name(f".draft-{secrets.token_hex(4)}")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            if file.exists():
+                shutil.copymode(file, draft)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise Unavailable(f"The file cannot be written ({error.strerror}).") from error

@@ -1,0 +1,93 @@
+"""How a prompt is written as a client's own file."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import yaml
+
+from promptshelf.jsontypes import Json
+from promptshelf.sources.library.template import Argument, Part, Slot
+
+_ALL_TYPED = ("arguments", "ARGUMENTS", "args")
+
+
+class CannotCarry(Exception):
+    """The message is a sentence on why the client would not render the prompt as we do."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A prompt of one text. No two strings among its parts are neighbours."""
+
+    name: str
+    description: str
+    arguments: Sequence[Argument]
+    parts: Sequence[Part]
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.arguments]
+
+    @property
+    def takes_all_typed(self) -> bool:
+        """Whether its one argument stands for everything that follows the command."""
+        return len(self.names) == 1 and self.names[0] in _ALL_TYPED
+
+    @property
+    def hint(self) -> str:
+        if self.takes_all_typed:
+            return self.arguments[0].description or ""
+        return " ".join(f"<{a.name}>" if a.required else f"[{a.name}]" for a in self.arguments)
+
+    def refuse(self, pattern: str, effect: str) -> None:
+        """For text that the client acts on, and has no escape for."""
+        for part in self.parts:
+            if isinstance(part, str) and (found := re.search(pattern, part, re.M)):
+                raise CannotCarry(f"Its text has `{found[0][:40]}`, which {effect}.")
+
+    def spelled(
+        self, placeholder: Callable[[str, str], str], escape: Callable[[str], str] = str
+    ) -> str:
+        """`placeholder` is given an argument's name, and the character that follows it."""
+        pieces = []
+        for part, following in zip(self.parts, [*self.parts[1:], ""], strict=True):
+            if isinstance(part, str):
+                pieces.append(escape(part))
+                continue
+            names = [name for name in part.names if name in self.names]
+            names = names or [name for name in self.names if name == part.override]
+            next_character = following[:1] if isinstance(following, str) else ""
+            spelled = " ".join(placeholder(name, next_character) for name in names)
+            pieces.append(escape(part.prefix) + spelled if names else escape(part.fallback))
+        return "".join(pieces)
+
+    @property
+    def caveats(self) -> list[str]:
+        """What no client's files can say."""
+        fallbacks = {
+            name
+            for each in self.parts
+            if isinstance(each, Slot) and each.fallback
+            for name in each.names
+        }
+        return [
+            f"The default of {each.name} is not carried, so give it a value."
+            for each in self.arguments
+            if each.default or each.name in fallbacks
+        ]
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    key: str  # as in `pull --format`, and the key of the dialect that reads it
+    label: str
+    write: Callable[[Outline], str]
+    path: str  # in a project, with {name}
+    skills_folder: str = ""
+
+
+def markdown_file(fields: Json, body: str) -> str:
+    given = {key: value for key, value in fields.items() if value}
+    top = yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=10**9)
+    return f"---\n{top}---\n{body}\n"

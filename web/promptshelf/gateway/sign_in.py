@@ -1,0 +1,112 @@
+"""The OAuth endpoints through which an editor signs in. Consent is a page."""
+
+from urllib.parse import quote, urlsplit
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from mcp.server.auth.handlers.authorize import AuthorizationHandler
+from mcp.server.auth.handlers.register import RegistrationHandler
+from mcp.server.auth.handlers.revoke import RevocationHandler
+from mcp.server.auth.handlers.token import TokenHandler
+from mcp.server.auth.middleware.client_auth import ClientAuthenticator
+from mcp.server.auth.provider import construct_redirect_uri
+from mcp.server.auth.settings import ClientRegistrationOptions
+
+from promptshelf.access.editors.provider import EditorProvider
+from promptshelf.access.editors.resources import is_gateway_path
+from promptshelf.errors import NotFound, Refusal
+from promptshelf.serving.core import core_of
+
+router = APIRouter()
+
+RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
+_AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
+
+
+def challenge(request: Request) -> str:
+    """The `WWW-Authenticate` header that tells an editor where to sign in."""
+    core = core_of(request)
+    path = quote(request.scope["path"].rstrip("/"))
+    error = ', error="invalid_token"' if "authorization" in request.headers else ""
+    return f'Bearer resource_metadata="{core.base_url(request)}{RESOURCE_METADATA}{path}"{error}'
+
+
+@router.get(RESOURCE_METADATA + "{path:path}")
+async def describe_resource(request: Request, path: str) -> Response:
+    base = _issuer(request)
+    path = path.removeprefix(urlsplit(base).path).rstrip("/") or "/mcp"
+    if not is_gateway_path(path):
+        raise NotFound("The gateway has no such address.")
+    about = {"resource_name": "Promptshelf", "bearer_methods_supported": ["header"]}
+    return JSONResponse({"resource": base + quote(path), "authorization_servers": [base]} | about)
+
+
+@router.get("/.well-known/oauth-authorization-server{path:path}")
+async def describe_issuer(request: Request, path: str) -> Response:
+    base = _issuer(request)
+    if path.rstrip("/") not in ("", urlsplit(base).path):
+        raise NotFound("There is no such issuer.")
+    return JSONResponse(
+        {
+            "issuer": base,
+            "authorization_endpoint": f"{base}/oauth/authorize",
+            "token_endpoint": f"{base}/oauth/token",
+            "registration_endpoint": f"{base}/oauth/register",
+            "revocation_endpoint": f"{base}/oauth/revoke",
+            "response_types_supported": ["code"],
+            "grant_types_supported": ["authorization_code", "refresh_token"],
+            "code_challenge_methods_supported": ["S256"],
+            "token_endpoint_auth_methods_supported": _AUTH_METHODS,
+            "revocation_endpoint_auth_methods_supported": _AUTH_METHODS,
+            "client_id_metadata_document_supported": core_of(request).settings.client_documents,
+            "authorization_response_iss_parameter_supported": True,
+        }
+    )
+
+
+@router.post("/oauth/register")
+async def register(request: Request) -> Response:
+    handler = RegistrationHandler(_provider(request), ClientRegistrationOptions(enabled=True))
+    response: Response = await handler.handle(request)
+    return response
+
+
+@router.get("/oauth/authorize")
+async def authorize(request: Request) -> Response:
+    provider, issuer = _provider(request), _issuer(request)
+    response = await AuthorizationHandler(provider).handle(request)
+    location = response.headers.get("location")
+    if location is None:  # there is no safe way back to the editor, so the person is told
+        unknown = "This editor is not registered here, or asks to return to another address."
+        raise Refusal(f"{provider.problem or unknown} Remove the server there, and add it again.")
+    if not location.startswith(f"{issuer}/oauth/consent?"):
+        response.headers["location"] = construct_redirect_uri(location, iss=issuer)
+    return response
+
+
+@router.post("/oauth/token")
+async def issue_tokens(request: Request) -> Response:
+    resource = (await request.form()).get("resource")
+    provider = _provider(request, str(resource) if resource else None)
+    handler = TokenHandler(provider, ClientAuthenticator(provider))
+    response: Response = await handler.handle(request)
+    return response
+
+
+@router.post("/oauth/revoke")
+async def revoke(request: Request) -> Response:
+    provider = _provider(request)
+    return await RevocationHandler(provider, ClientAuthenticator(provider)).handle(request)
+
+
+def _issuer(request: Request) -> str:
+    core = core_of(request)
+    if core.auth.is_local:
+        raise NotFound("This catalog is local, so an editor needs no sign-in.")
+    return core.base_url(request)
+
+
+def _provider(request: Request, resource: str | None = None) -> EditorProvider:
+    core = core_of(request)
+    core.auth.count_editor_request(request)
+    return EditorProvider(core.db, core.editor_key, _issuer(request), resource)

@@ -1,0 +1,150 @@
+"""The page on which a prompt's file is edited, or a new one is written."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+from urllib.parse import unquote
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Query, Response
+
+from promptshelf.authoring import starting_points
+from promptshelf.authoring.draft_preview import preview_draft
+from promptshelf.authoring.editor import check_editable
+from promptshelf.authoring.saving import ChangedMeanwhile, Edit, Source
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.server import Server
+from promptshelf.errors import Forbidden, NotFound, Refusal
+from promptshelf.pages.argument_form import ArgumentForm, Submitted, field_name
+from promptshelf.pages.templating import redirect, render, wants_fragment
+from promptshelf.serving.context import Editor, RequestContext
+from promptshelf.serving.error_responses import ErrorResponse, error_response
+from promptshelf.upstream.errors import UpstreamError
+from promptshelf.versions import history
+from promptshelf.versions.word_diff import diff
+
+router = APIRouter(prefix="/prompts")
+
+
+@dataclass(frozen=True)
+class Draft:
+    library: Server | None  # None for a local app's own folder
+    entry: Entry | None  # None for a new prompt
+    edit: Edit
+    values: dict[str, str]
+    saved: Source | None = None  # the file as it is now
+
+
+@router.get("/new")
+async def new_prompt_page(
+    ctx: Editor, library: str = "", original_id: Annotated[str, Query(alias="from")] = ""
+) -> Response:
+    server = _library(ctx, library)
+    original = await ctx.entry(original_id) if original_id else None
+    text = await _copy_of(ctx, original, None) if original else starting_points.BLANK
+    path = await run_sync(starting_points.suggested_path, ctx.catalog, server, original)
+    return await _show(ctx, Draft(server, None, Edit(path, text, None, ctx.caller.name, ""), {}))
+
+
+@router.post("/new")
+async def submit_new_prompt(ctx: Editor, form: Submitted, library: str = "") -> Response:
+    edit = Edit(form.text("path"), form.text("text"), None, ctx.caller.name, form.text("message"))
+    return await _submit(ctx, Draft(_library(ctx, library), None, edit, _values(form)), form)
+
+
+@router.get("/{id}/edit")
+async def edit_page(ctx: Editor, id: str, version: int | None = None) -> Response:
+    entry, saved = await _opened(ctx, id)
+    edit = Edit(
+        entry.path or "",
+        saved.text if saved else "",
+        saved.revision if saved else None,
+        ctx.caller.name,
+        "",
+    )
+    if version is not None:
+        source = await run_sync(history.source, ctx.catalog, entry, version)
+        text = source or await _copy_of(ctx, entry, version)
+        edit = replace(edit, text=text, message=f"Restore version {version}")
+    return await _show(ctx, Draft(entry.server, entry, edit, {}, saved))
+
+
+@router.post("/{id}/edit")
+async def submit_edit(ctx: Editor, id: str, form: Submitted) -> Response:
+    entry, saved = await _opened(ctx, id)
+    revision, message = form.text("revision") or None, form.text("message")
+    edit = Edit(entry.path or "", form.text("text"), revision, ctx.caller.name, message)
+    return await _submit(ctx, Draft(entry.server, entry, edit, _values(form), saved), form)
+
+
+async def _opened(ctx: RequestContext, id: str) -> tuple[Entry, Source | None]:
+    entry = await ctx.entry(id)
+    check_editable(entry.server)
+    try:
+        return entry, await ctx.core.prompt_editor.source(replace(entry, removed=False))
+    except NotFound:  # the file is gone, and saving brings it back
+        return entry, None
+
+
+def _library(ctx: RequestContext, id: str) -> Server | None:
+    if id and id != "own":
+        return ctx.catalog.server(id)
+    if not ctx.can_write_prompts:
+        raise Forbidden("No library here is editable. Its operator can set `editable` on one.")
+    return None if id else next(iter(ctx.editable_libraries), None)
+
+
+async def _copy_of(ctx: RequestContext, entry: Entry, number: int | None) -> str:
+    version = await run_sync(history.version, ctx.catalog, entry, number or entry.version)
+    if version.text is None and number is None and not entry.removed:
+        await ctx.core.supervisor.capture_now(entry)
+        version = await run_sync(history.version, ctx.catalog, entry, entry.version)
+    return starting_points.as_new_file(version)
+
+
+def _values(form: ArgumentForm) -> dict[str, str]:
+    names = [key for key in form.data if key.startswith("arg.") and form.text(key)]
+    return {unquote(key.removeprefix("arg.")): form.text(key) for key in names}
+
+
+async def _submit(ctx: RequestContext, draft: Draft, form: ArgumentForm) -> Response:
+    if wants_fragment(ctx.request) or form.text("action") == "preview":
+        return await _show(ctx, draft)
+    try:
+        server, outcome = await ctx.core.prompt_editor.write(draft.library, draft.edit)
+    except ChangedMeanwhile as error:
+        seen = replace(draft.edit, revision=error.current.revision if error.current else None)
+        draft = replace(draft, edit=seen, saved=error.current)
+        return await _show(ctx, draft, error_response(error), is_conflict=True)
+    except (Refusal, UpstreamError) as error:
+        return await _show(ctx, draft, error_response(error))
+    entry = draft.entry
+    if entry is None and outcome.status == "saved":
+        catalog = ctx.core.view_for(ctx.caller)  # a fresh one, as the library may be new
+        entry = await run_sync(catalog.at_path, server, draft.edit.path.strip())
+    return redirect(entry.url if entry else f"/servers/{server.id}")
+
+
+async def _show(
+    ctx: RequestContext,
+    draft: Draft,
+    failure: ErrorResponse | None = None,
+    *,
+    is_conflict: bool = False,
+) -> Response:
+    library, edit = await ctx.core.prompt_editor.library(draft.library), draft.edit
+
+    def drawn() -> Response:
+        current = draft.entry.descriptor if draft.entry else None
+        return render(
+            ctx,
+            "authoring/_preview.html" if wants_fragment(ctx.request) else "authoring/page.html",
+            draft=draft,
+            preview=preview_draft(library, edit.path, edit.text, draft.values, current),
+            changes=diff(draft.saved.text, edit.text) if draft.saved else [],
+            field_name=field_name,
+            failure=failure,
+            is_conflict=is_conflict,
+        )
+
+    page = await run_sync(drawn)
+    return failure.applied_to(page) if failure else page

@@ -1,0 +1,85 @@
+"""The form on which an admin adds and edits a repository."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+from pydantic import BaseModel
+
+from promptshelf.catalog.server import Server
+from promptshelf.errors import Invalid, Refusal
+from promptshelf.pages.templating import redirect, render
+from promptshelf.servers.draft import GitAccess, ServerDraft
+from promptshelf.serving.context import Admin, RequestContext
+from promptshelf.sources.library.git.address import name_of
+from promptshelf.sources.spec import Repository
+
+router = APIRouter()
+
+
+class RepositoryForm(BaseModel):
+    name: str = ""
+    url: str = ""
+    token: str = ""
+    groups: str = ""
+    editable: bool = False
+
+    def draft(self, server: Server | None) -> ServerDraft:
+        own_name = name_of(Repository(self.url.strip().partition("#")[0]))
+        name = server.name if server else self.name.strip() or own_name
+        groups = tuple(line for line in self.groups.splitlines() if line.strip())
+        return ServerDraft(name, self.url, groups=groups, git=GitAccess(self.token, self.editable))
+
+
+Typed = Annotated[RepositoryForm, Form()]
+
+
+@router.get("/new/repository")
+def new_repository_page(ctx: Admin) -> Response:
+    return _form(ctx, None, RepositoryForm())
+
+
+@router.post("/new/repository")
+async def add_repository(ctx: Admin, typed: Typed) -> Response:
+    try:
+        server = await ctx.core.server_editor.add(typed.draft(None))
+    except Refusal as refusal:
+        return _form(ctx, None, typed, refusal)
+    return redirect(f"/servers/{server.id}")
+
+
+@router.get("/{id}/repository")
+async def edit_repository_page(ctx: Admin, id: str) -> Response:
+    server = _repository(ctx, id)
+    draft = await ctx.core.server_editor.masked_draft(server)
+    typed = RepositoryForm(
+        url=draft.url, groups="\n".join(draft.groups), **vars(draft.git or GitAccess())
+    )
+    return _form(ctx, server, typed)
+
+
+@router.post("/{id}/repository")
+async def edit_repository(ctx: Admin, id: str, typed: Typed) -> Response:
+    server = _repository(ctx, id)
+    try:
+        await ctx.core.server_editor.edit(server, typed.draft(server))
+    except Refusal as refusal:
+        return _form(ctx, server, typed, refusal)
+    return redirect(f"/servers/{id}")
+
+
+def _repository(ctx: RequestContext, id: str) -> Server:
+    server = ctx.catalog.server(id)
+    if server.setup.transport != "git":
+        raise Invalid(f"{server.name} is not a repository.")
+    return server
+
+
+def _form(
+    ctx: RequestContext,
+    server: Server | None,
+    typed: RepositoryForm,
+    problem: Refusal | None = None,
+) -> Response:
+    response = render(ctx, "servers/repository.html", server=server, typed=typed, problem=problem)
+    response.status_code = problem.status if problem else 200
+    return response

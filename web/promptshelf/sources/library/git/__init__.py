@@ -1,0 +1,1 @@
+"""Repositories as libraries, through the `git` program."""

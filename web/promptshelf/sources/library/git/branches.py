@@ -1,0 +1,48 @@
+"""Pushes a proposed file on a branch of its own, and sees what became of such branches."""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from promptshelf.sources.library.git.clone import Clone
+from promptshelf.sources.library.git.program import GitError
+
+BRANCH_PREFIX = "promptshelf/"
+# Sign-in gives us a person's name, but no address that they want published.
+_NO_ADDRESS = "noreply@promptshelf.invalid"
+
+
+def push_file(clone: Clone, file: Path, data: bytes, branch: str, author: str, message: str) -> str:
+    """Returns the commit. It is built beside the checkout, which stays as it was fetched."""
+    git, path = clone.git, file.relative_to(clone.git.folder).as_posix()
+    blob = git.text("hash-object", "-w", "--no-filters", "--stdin", given=data)
+    mode = git.text("ls-tree", clone.head, "--", path)[:6] or "100644"
+    with TemporaryDirectory() as folder:
+        index = str(Path(folder, "index"))
+        git.text("read-tree", clone.head, GIT_INDEX_FILE=index)
+        git.text("update-index", "--add", "--cacheinfo", mode, blob, path, GIT_INDEX_FILE=index)
+        tree = git.text("write-tree", GIT_INDEX_FILE=index)
+    commit = git.text(
+        *("commit-tree", "--no-gpg-sign", "-p", clone.head, tree),
+        given=message.encode() + b"\n",
+        GIT_AUTHOR_NAME=author,
+        GIT_AUTHOR_EMAIL=_NO_ADDRESS,
+        GIT_COMMITTER_NAME="Promptshelf",
+        GIT_COMMITTER_EMAIL=_NO_ADDRESS,
+    )
+    assert branch.startswith(BRANCH_PREFIX)
+    options = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed")
+    git.run("push", *options, "--", clone.repository.url, f"{commit}:refs/heads/{branch}")
+    return commit
+
+
+def proposal_branches(clone: Clone) -> set[str]:
+    listed = clone.git.text("ls-remote", "--heads", "--", clone.repository.url, f"{BRANCH_PREFIX}*")
+    return {line.partition("refs/heads/")[2] for line in listed.splitlines()}
+
+
+def is_merged(clone: Clone, commit: str) -> bool:
+    with suppress(GitError):
+        clone.git.run("merge-base", "--is-ancestor", commit, "HEAD")
+        return True
+    return False

@@ -1,0 +1,153 @@
+"""This process's checkout of a repository. It is a cache: deleting it loses nothing."""
+
+import hashlib
+import os
+import sqlite3
+import threading
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from promptshelf.sources.documents import MB
+from promptshelf.sources.library.file_access import real_path
+from promptshelf.sources.library.git.address import name_of
+from promptshelf.sources.library.git.program import Git, GitError
+from promptshelf.sources.spec import Library, Repository, ServerSpec
+
+MAX_DEPTH = 10_000
+MAX_FILES = 200_000
+MAX_BYTES = 1024 * MB
+FETCH_SECONDS = 600
+
+_FETCHED = "refs/promptshelf/fetched"
+# This file outranks the repository's own attributes, which could name a filter to run.
+_NO_CONVERSIONS = "* -filter -text -ident -working-tree-encoding\n"
+
+
+class Clone:
+    """Everything here blocks."""
+
+    def __init__(self, library: Library, cache: Path) -> None:
+        assert library.repository
+        self.repository = repository = library.repository
+        self.head = ""
+        self.lock = threading.RLock()
+        self._claim, place = _claim_a_folder(cache, repository)
+        self._tree = place / name_of(repository)
+        folder = self._tree / repository.subdir
+        self.library = replace(library, folder=folder, as_given=folder)
+        protocols = "https" if repository.is_from_a_form else Git.protocols
+        self.git = Git(self._tree, _settings(repository), protocols)
+
+    def update(self) -> None:
+        """The first fetch takes one commit, so that the prompts show before their history."""
+        with self.lock:
+            if not (self.head and (self._tree / ".git").is_dir()):
+                self._prepare()
+            self._fetch(*([] if self.git.commit_of(_FETCHED) else ["--depth=1"]))
+            self._check_out(self.git.commit_of(_FETCHED) or "")
+
+    def deepen(self) -> None:
+        with self.lock:
+            done = self._tree / ".git" / "deepened"
+            if not done.exists():
+                self._fetch(f"--depth={MAX_DEPTH}")
+                done.touch()
+
+    def close(self) -> None:
+        self.git.stop()
+        self._claim.close()
+
+    def _prepare(self) -> None:
+        self.head = ""
+        self._tree.mkdir(parents=True, exist_ok=True)
+        for left_by_a_crash in (self._tree / ".git").rglob("*.lock"):
+            left_by_a_crash.unlink()
+        self.git.run("init", "--quiet", "--template=")
+        (self._tree / ".git/info").mkdir(exist_ok=True)
+        (self._tree / ".git/info/attributes").write_text(_NO_CONVERSIONS)
+
+    def _fetch(self, *depth: str) -> None:
+        options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", *depth]
+        refspec = f"+{self.repository.ref or 'HEAD'}:{_FETCHED}"
+        try:
+            self.git.run(
+                "fetch", *options, "--", self.repository.url, refspec, seconds=FETCH_SECONDS
+            )
+        except GitError as error:
+            if not (depth and "dumb http" in str(error)):  # a plain file server cannot be shallow
+                raise
+            self._fetch()
+
+    def _check_out(self, commit: str) -> None:
+        if commit == self.head:
+            return
+        links = self._checked_links(commit)
+        self.git.run("read-tree", "--reset", "-u", commit, seconds=FETCH_SECONDS)
+        self.git.run("update-ref", "--no-deref", "HEAD", commit)
+        for link in [each for each in links if each.is_symlink() and self._leads_outside(each)]:
+            link.unlink()
+        if not self.library.folder.is_dir():
+            raise GitError(f"The repository has no folder {self.repository.subdir}.")
+        self.head = commit
+
+    def _checked_links(self, commit: str) -> list[Path]:
+        """Refuses a commit that is too large, before any of it is written out."""
+        listed = self.git.run("ls-tree", "-r", "-l", "-z", commit).split(b"\0")[:-1]
+        files = [(about.split(), path) for about, _, path in (e.partition(b"\t") for e in listed)]
+        size = sum(int(about[3]) for about, _ in files if about[3].isdigit())
+        if len(files) > MAX_FILES or size > MAX_BYTES:
+            raise GitError(f"The repository is over the limit of {MAX_FILES:,} files and 1 GB.")
+        return [self._tree / os.fsdecode(path) for about, path in files if about[0] == b"120000"]
+
+    def _leads_outside(self, link: Path) -> bool:
+        """Whoever can push must not be able to read this machine's files."""
+        target = real_path(link)
+        return not target.is_relative_to(self._tree) or target.is_relative_to(self._tree / ".git")
+
+
+@contextmanager
+def checked_out(specs: Sequence[ServerSpec]) -> Iterator[list[ServerSpec]]:
+    """For a command that reads its libraries once. A failure becomes that server's problem."""
+    with ExitStack() as stack:
+
+        def with_folder(spec: ServerSpec) -> ServerSpec:
+            if not (spec.library and spec.library.repository and spec.is_runnable):
+                return spec
+            cache = Path(stack.enter_context(TemporaryDirectory()))
+            clone = stack.enter_context(closing(Clone(spec.library, cache)))
+            try:
+                clone.update()
+            except GitError as error:
+                return replace(spec, problem=str(error))
+            return replace(spec, library=clone.library)
+
+        yield [with_folder(spec) for spec in specs]
+
+
+def _claim_a_folder(cache: Path, repository: Repository) -> tuple[sqlite3.Connection, Path]:
+    """Replicas on one machine each need their own. SQLite's file lock dies with its process."""
+    cache.mkdir(parents=True, exist_ok=True)
+    key = hashlib.sha256(f"{repository.url}#{repository.ref}".encode()).hexdigest()[:16]
+    for number in count():
+        claim = sqlite3.connect(cache / f"{key}-{number}.lock", 0, check_same_thread=False)
+        with suppress(sqlite3.OperationalError):
+            claim.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+            break
+        claim.close()
+    return claim, real_path(cache) / f"{key}-{number}"
+
+
+def _settings(repository: Repository) -> dict[str, str]:
+    settings = {"core.autocrlf": "false", "core.sparseCheckout": "false"}
+    if repository.is_from_a_form:
+        settings |= {"credential.helper": "", "http.followRedirects": "false"}
+    if token := repository.token:
+        credentials = token if ":" in token else f"x-access-token:{token}"
+        header = f"Authorization: Basic {b64encode(credentials.encode()).decode()}"
+        settings[f"http.{repository.url}.extraHeader"] = header
+    return settings

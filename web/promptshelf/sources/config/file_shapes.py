@@ -111,9 +111,8 @@ def _is_server(body: Any) -> bool:
     keys = spelled_loosely(_mapping(body))
     if any(isinstance(keys.get(key), str | list) for key in (*COMMAND_KEYS, *URL_KEYS)):
         return True
-    return "type" in _mapping(keys.get("transport")) or "prompts" in _mapping(
-        keys.get("promptshelf")
-    )
+    is_library = _mapping(keys.get("promptshelf")).keys() & {"prompts", "git"}
+    return "type" in _mapping(keys.get("transport")) or bool(is_library)
 
 
 def _mapping(value: Any) -> dict[Any, Any]:

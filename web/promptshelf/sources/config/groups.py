@@ -9,7 +9,19 @@ from promptshelf.sources.documents import spelled_loosely
 from promptshelf.sources.spec import NOBODY, split_groups
 
 OWN_KEY = "promptshelf"
-SETTINGS = ("capture", "timeout", "protocol", "groups", "oauth", "prompts", "format")
+SETTINGS = (
+    "capture",
+    "timeout",
+    "protocol",
+    "groups",
+    "oauth",
+    "prompts",
+    "git",
+    "format",
+    "editable",
+    "token",
+    "forge",
+)
 # A variable or a header may well be called `groups`.
 _FREE_FORM = ("env", "envs", "environment", "headers", "httpheaders", "envhttpheaders", "settings")
 

@@ -21,4 +21,6 @@ def document_of(entry: Entry, text: str | None) -> Document:
         gateway_name=entry.gateway_name,
         changed_at=entry.changed_at.timestamp(),
         kind=entry.kind,
+        owner=entry.owner or "",
+        deprecated=entry.deprecated,
     )

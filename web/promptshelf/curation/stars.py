@@ -5,6 +5,7 @@ from sqlmodel import select
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
+from promptshelf.store.columns import now
 from promptshelf.store.tables import StarRow
 
 
@@ -15,6 +16,6 @@ def starred_ids(catalog: CatalogView) -> frozenset[str]:
 
 def set_star(catalog: CatalogView, entry: Entry, starred: bool) -> None:
     star = {"person": catalog.person, "prompt_id": entry.id}
-    add = catalog.insert(StarRow).values(star).on_conflict_do_nothing()
+    add = catalog.insert(StarRow).values(star | {"seen_at": now()}).on_conflict_do_nothing()
     with catalog.write() as session:
         session.exec(add if starred else delete(StarRow).filter_by(**star))

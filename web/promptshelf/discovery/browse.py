@@ -26,6 +26,7 @@ class Filters:
     collection: str = ""  # its slug
     sort: Sort = "best"
     kind: str = ""
+    owner: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tag", "".join(tidy_tags([self.tag])))  # as tags are stored
@@ -33,7 +34,7 @@ class Filters:
     @property
     def narrow(self) -> bool:
         """Whether any but the collection is set."""
-        return bool(self.server or self.tag or self.kind or self.starred)
+        return bool(self.server or self.tag or self.kind or self.owner or self.starred)
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ def _query(catalog: CatalogView, filters: Filters, collected: list[Member]) -> Q
         server_id=identity.server_id(filters.server) if filters.server else None,
         tag=filters.tag or None,
         kind=filters.kind or None,
+        owner=filters.owner or None,
         only=only,
         order=order,
         starred=starred,

@@ -72,7 +72,8 @@ class Duplicates:
 def _sketch_server(catalog: CatalogView, server: Server) -> _ServerSketches:
     from promptshelf.search.near_copies import sketches_of  # which loads numpy
 
-    query = select(PromptRow.id).where(PromptRow.server_id == server.id, ~col(PromptRow.removed))
+    is_current = ~col(PromptRow.removed), ~col(PromptRow.deprecated)
+    query = select(PromptRow.id).where(PromptRow.server_id == server.id, *is_current)
     with catalog.read() as session:
         present = sorted(session.exec(query))
     ids, descriptions = [], []

@@ -1,7 +1,5 @@
-"""Usage: a prompt's tab, the whole catalog's page, and the CSV download."""
+"""Usage: a prompt's tab, the whole catalog's page, and the list by prompt."""
 
-import csv
-import io
 from dataclasses import dataclass, replace
 from typing import Annotated
 from urllib.parse import urlencode
@@ -12,7 +10,7 @@ from promptshelf.catalog.view import CatalogView
 from promptshelf.pages.prompt import render_tab
 from promptshelf.pages.templating import PageNumber, render
 from promptshelf.serving.context import Viewer
-from promptshelf.usage import prompt_list, reports
+from promptshelf.usage import adoption, prompt_list, reports
 from promptshelf.versions import history
 
 router = APIRouter()
@@ -55,8 +53,9 @@ def prompt_usage_page(ctx: Viewer, id: str, days: Days = 30) -> Response:
 
 @router.get("/usage")
 def usage_page(ctx: Viewer, days: Days = 30) -> Response:
-    overview = reports.overview(ctx.catalog, days)
-    return render(ctx, "usage/page.html", overview=overview, days=days)
+    overview = reports.overview(ctx.catalog, ctx.core.usage.past_days, days)
+    people = adoption.overview(ctx.catalog)
+    return render(ctx, "usage/page.html", overview=overview, adoption=people, days=days)
 
 
 @router.get("/usage/prompts")
@@ -67,23 +66,3 @@ def usage_by_prompt_page(ctx: Viewer, which: Which, page: PageNumber = 1) -> Res
     rows = prompt_list.with_entries(ctx.catalog, lines[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
     paging = {"page": page, "last_page": -(-len(lines) // PAGE_SIZE), "total": len(lines)}
     return render(ctx, "usage/list.html", which=which, rows=list(rows), **paging)
-
-
-@router.get("/usage.csv")
-def usage_download(ctx: Viewer, which: Which) -> Response:
-    sheet = io.StringIO()
-    writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["server", "name", "title", *reports.Totals().counts, "latency_ms"])
-    for entry, totals in prompt_list.with_entries(ctx.catalog, which.lines(ctx.catalog)):
-        names = map(_as_text, (entry.server.name, entry.name, entry.title))
-        writer.writerow([*names, *totals.counts.values(), totals.latency_ms])
-    name = "usage" if which.show == "active" else f"usage-{which.show}"
-    attachment = {"Content-Disposition": f'attachment; filename="{name}-{which.days}-days.csv"'}
-    # The byte-order mark is how Excel tells that a file is UTF-8.
-    return Response(sheet.getvalue().encode("utf-8-sig"), headers=attachment, media_type="text/csv")
-
-
-def _as_text(cell: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    is_formula = cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
-    return f"'{cell}" if is_formula else cell

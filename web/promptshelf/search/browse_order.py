@@ -7,7 +7,7 @@ from itertools import chain
 
 from promptshelf.search.model import Query
 from promptshelf.search.ranking import UseRanking
-from promptshelf.search.snapshot import IndexedPrompt, ServerPrompts, of_kind
+from promptshelf.search.snapshot import IndexedPrompt, ServerPrompts, of_kind, of_owner
 
 _LEADERS_PER_SERVER = 10
 
@@ -22,7 +22,7 @@ class BrowseOrder:
         self._uses = uses
         self._lists = {
             server_id: prompts
-            for server_id, listed in of_kind(by_server, query.kind).items()
+            for server_id, listed in of_kind(of_owner(by_server, query.owner), query.kind).items()
             if query.server_id in (None, server_id) and (prompts := listed.having(query.tag))
         }
 
@@ -55,8 +55,19 @@ class BrowseOrder:
             if prompt.server_id in self._lists
             and (tag is None or tag in prompt.tags)
             and kind in (None, prompt.kind)
+            and self._query.owner in (None, prompt.owner)
             and (only is None or prompt.id in only)
         )
+
+
+def deprecated_last(prompts: Iterable[IndexedPrompt]) -> Iterator[IndexedPrompt]:
+    held_back = []
+    for prompt in prompts:
+        if prompt.deprecated:
+            held_back.append(prompt)
+        else:
+            yield prompt
+    yield from held_back
 
 
 def _capped_per_server(used: Iterable[IndexedPrompt]) -> Iterator[IndexedPrompt]:

@@ -7,7 +7,7 @@ from itertools import islice
 from tantivy import Query as Clause
 
 from promptshelf.search import facets, fusion, ranking, schema, similarity
-from promptshelf.search.browse_order import BrowseOrder
+from promptshelf.search.browse_order import BrowseOrder, deprecated_last
 from promptshelf.search.highlight import Highlighter
 from promptshelf.search.meaning import Meaning
 from promptshelf.search.model import MAX_QUERY_LENGTH, Document, Query, QueryTooLong, Results
@@ -100,6 +100,21 @@ def _find(uses: UseRanking, meaning: Meaning | None, query: Query) -> Results:
 def _ranked(
     uses: UseRanking, query: Query, plan: Plan, filters: list[Clause], count: int
 ) -> list[IndexedPrompt]:
+    """Deprecated prompts come last, except in an order by name or by date."""
+    ids = [id for server in uses.snapshot.by_server.values() for id in server.deprecated]
+    if not ids or query.sort in ("name", "changed"):
+        return _sorted(uses, query, plan, filters, count)
+    deprecated = among(ids)
+    current = Clause.all_query().and_must_not_match(deprecated)
+    found = _sorted(uses, query, plan, [*filters, current], count)
+    if room := count - len(found):
+        found += _sorted(uses, query, plan, [*filters, deprecated], room)
+    return found
+
+
+def _sorted(
+    uses: UseRanking, query: Query, plan: Plan, filters: list[Clause], count: int
+) -> list[IndexedPrompt]:
     matches = schema.narrowed(plan.match, filters)
     match query.sort:
         case "best":
@@ -135,9 +150,9 @@ def _listed(
         case "best" if query.order:
             return BrowseOrder(by_server, query, uses).as_given()
         case "best":
-            return BrowseOrder(by_server, query, uses).for_discovery()
+            return deprecated_last(BrowseOrder(by_server, query, uses).for_discovery())
         case "used":
-            return BrowseOrder(by_server, query, uses).by_use()
+            return deprecated_last(BrowseOrder(by_server, query, uses).by_use())
         case "changed":
             return BrowseOrder(by_server, query, uses).by_change()
         case "name":  # only tantivy holds the titles

@@ -30,6 +30,8 @@ class Document:
     gateway_name: str
     changed_at: float  # epoch seconds
     kind: str = "prompt"
+    owner: str = ""
+    deprecated: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Query:
     server_id: str | None = None
     tag: str | None = None
     kind: str | None = None
+    owner: str | None = None
     only: frozenset[str] | None = None  # prompt ids, such as those of a collection
     order: tuple[str, ...] = ()  # of those ids; when given, the "best" order without a text
     starred: frozenset[str] = frozenset()
@@ -53,16 +56,17 @@ class Query:
     @property
     def filters(self) -> dict[str, str | None]:
         """By their fields in the index."""
-        return {"server": self.server_id, "tag": self.tag, "kind": self.kind}
+        return {"server": self.server_id, "tag": self.tag, "kind": self.kind, "owner": self.owner}
 
 
 @dataclass(frozen=True)
 class Results:
     ids: list[str]
     total: int
-    server_counts: Mapping[str, int]  # each of these three ignores its own filter
+    server_counts: Mapping[str, int]  # each of these four ignores its own filter
     tag_counts: Mapping[str, int]
     kind_counts: Mapping[str, int]
+    owner_counts: Mapping[str, int]
     correction: str | None  # the query as corrected
     partial: bool  # no match has all the words
     highlighter: Highlighter

@@ -28,7 +28,7 @@ def _build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for field in FIELD_WEIGHTS:
         builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
-    for field in ("prompt", "server", "tag", "kind"):
+    for field in ("prompt", "server", "tag", "kind", "owner"):
         builder.add_integer_field(field, indexed=True, fast=True)
     builder.add_integer_field("key", indexed=True)
     builder.add_integer_field("age", fast=True)

@@ -24,6 +24,8 @@ class IndexedPrompt(NamedTuple):
     server_id: str
     tags: tuple[str, ...]
     kind: str
+    owner: str = ""
+    deprecated: bool = False
 
 
 class ServerPrompts:
@@ -38,6 +40,18 @@ class ServerPrompts:
 
     def having(self, tag: str | None) -> list[IndexedPrompt]:
         return self.prompts if tag is None else self.tagged.get(tag, [])
+
+    @cached_property
+    def deprecated(self) -> list[str]:
+        return [prompt.id for prompt in self.prompts if prompt.deprecated]
+
+    @cached_property
+    def by_owner(self) -> Mapping[str, "ServerPrompts"]:
+        owned = defaultdict(list)
+        for prompt in self.prompts:
+            if prompt.owner:
+                owned[prompt.owner].append(prompt)
+        return {owner: ServerPrompts(prompts) for owner, prompts in owned.items()}
 
     @property
     def by_kind(self) -> Mapping[str, "ServerPrompts"]:
@@ -60,6 +74,14 @@ def of_kind(
     return {id: listed.by_kind[kind] for id, listed in by_server.items() if kind in listed.by_kind}
 
 
+def of_owner(
+    by_server: Mapping[str, ServerPrompts], owner: str | None
+) -> Mapping[str, ServerPrompts]:
+    if owner is None:
+        return by_server
+    return {id: each.by_owner[owner] for id, each in by_server.items() if owner in each.by_owner}
+
+
 def group_by_server(prompts: Iterable[IndexedPrompt]) -> dict[str, ServerPrompts]:
     by_server = defaultdict(list)
     for prompt in prompts:
@@ -75,7 +97,7 @@ def count_tags(servers: Iterable[ServerPrompts]) -> Counter[str]:
 
 
 class TermNumbers:
-    """Numbers for server ids, tags and kinds, which tantivy counts fastest. Only ever grows."""
+    """Numbers for the values of filters, which tantivy counts fastest. Only ever grows."""
 
     def __init__(self) -> None:
         self.names: list[str] = []

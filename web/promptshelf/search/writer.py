@@ -107,9 +107,8 @@ def _indexed(document: Document) -> IndexedPrompt:
     milliseconds = round(document.changed_at * 1000)
     age = (-milliseconds << _TIE_BITS) + crc32(document.id.encode()) % (1 << _TIE_BITS)
     tags = tuple(map(sys.intern, dict.fromkeys(document.tags)))
-    return IndexedPrompt(
-        age, document.id, sys.intern(document.server_id), tags, sys.intern(document.kind)
-    )
+    server_id, kind, owner = map(sys.intern, (document.server_id, document.kind, document.owner))
+    return IndexedPrompt(age, document.id, server_id, tags, kind, owner, document.deprecated)
 
 
 def _fields(document: Document, prompt: IndexedPrompt, numbers: TermNumbers) -> tantivy.Document:
@@ -129,6 +128,8 @@ def _fields(document: Document, prompt: IndexedPrompt, numbers: TermNumbers) -> 
     fields.add_integer("prompt", hash(document.id))
     fields.add_integer("server", numbers.add(prompt.server_id))
     fields.add_integer("kind", numbers.add(prompt.kind))
+    if prompt.owner:
+        fields.add_integer("owner", numbers.add(prompt.owner))
     for tag in prompt.tags:
         fields.add_integer("tag", numbers.add(tag))
     for key in document_keys(document):

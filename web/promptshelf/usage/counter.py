@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 from sqlalchemy import func
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
-from promptshelf.store.tables import UsageRow
+from promptshelf.store.tables import ServerUsageRow, SharedValueRow, UsageRow
+from promptshelf.usage.headcount import Headcount
+from promptshelf.usage.past_days import PastDays, forgetting_sums, is_past
 
 RECENT_DAYS = 30
 MAX_CLIENT_LENGTH = 64
@@ -47,19 +49,29 @@ def first_day(days: int) -> date:
 
 
 class UsageCounter:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, headcount: Headcount) -> None:
         self._db = db
+        self._headcount = headcount
+        self.past_days = PastDays()
         self._pending: defaultdict[_Key, Counter[str]] = defaultdict(Counter)
         self._counted = LRUCache[tuple[str, str, Event], bool](_VISITS_REMEMBERED)
         self._lock, self._flushing = threading.Lock(), threading.Lock()
         self.recent_uses: Counter[str] = Counter()  # by prompt id; replaced whole
 
     def count(
-        self, entry: Entry, event: Event, client: str = "", seconds: float = 0, visit: str = ""
+        self,
+        entry: Entry,
+        event: Event,
+        client: str = "",
+        seconds: float = 0,
+        visit: str = "",
+        person: str = "",
     ) -> None:
         """Each kind of event counts once for a `visit`, which is one stay on a prompt's page."""
         day, client = now().date(), client[:MAX_CLIENT_LENGTH]
         key = _Key(entry.id, day, entry.version, event, client, entry.server.id)
+        if person and event in USES:
+            self._headcount.note(entry, person)
         with self._lock:
             if visit:
                 if (seen := (visit[:_MAX_VISIT_LENGTH], entry.id, event)) in self._counted:
@@ -72,6 +84,7 @@ class UsageCounter:
         with self._flushing:
             with self._lock:
                 batch = {key: totals.copy() for key, totals in self._pending.items()}
+            self._headcount.flush()
             if not batch:
                 return False
             self._add_to_totals(batch)
@@ -95,6 +108,7 @@ class UsageCounter:
         )
         with self._flushing, self._db.read() as session:
             self.recent_uses = Counter({id: int(uses) for id, uses in session.exec(query)})
+        self._headcount.forget_past_weeks()
 
     def _add_to_totals(self, batch: dict[_Key, Counter[str]]) -> None:
         insert = self._db.insert(UsageRow)
@@ -109,3 +123,18 @@ class UsageCounter:
         rows = [key._asdict() | batch[key] for key in sorted(batch)]
         with self._db.write() as session:
             session.connection().execute(add, rows)
+            self._add_to_servers(session, batch)
+            if is_past(min(key.day for key in batch)):
+                session.exec(forgetting_sums(self._db.insert(SharedValueRow)))
+
+    def _add_to_servers(self, session: Session, batch: dict[_Key, Counter[str]]) -> None:
+        counts: Counter[tuple[str, Event]] = Counter()
+        for key, totals in batch.items():
+            counts[key.server_id, key.event] += totals["count"]
+        insert = self._db.insert(ServerUsageRow)
+        add = insert.on_conflict_do_update(
+            index_elements=["server_id", "event"],
+            set_={"count": ServerUsageRow.count + insert.excluded["count"]},
+        )
+        rows = [{"server_id": id, "event": e, "count": counts[id, e]} for id, e in sorted(counts)]
+        session.connection().execute(add, rows)

@@ -1,7 +1,7 @@
 """Usage figures, from the daily totals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
@@ -11,8 +11,10 @@ from sqlmodel import Session, col, select
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
-from promptshelf.store.tables import PromptRow, UsageRow
+from promptshelf.store.tables import PromptRow, ServerUsageRow, UsageRow
+from promptshelf.usage import adoption
 from promptshelf.usage.counter import RECENT_DAYS, USES, Event, first_day
+from promptshelf.usage.past_days import PastDays
 
 _DAYS_PER_TREND_POINT = 3
 _LIST_LENGTH = 10
@@ -22,6 +24,9 @@ _LIST_LENGTH = 10
 class Totals:
     events: Counter[str] = field(default_factory=Counter)
     microseconds: int = 0
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(self.events + other.events, self.microseconds + other.microseconds)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -48,12 +53,13 @@ class Totals:
 
 @dataclass(frozen=True)
 class PromptUsage:
-    """Only `days` is limited to the period."""
+    """Only `days` is limited to the period. `people` has the recent weeks, by their Mondays."""
 
     totals: Totals
     days: dict[date, Totals]
     versions: dict[int, Totals]
     clients: dict[str, Totals]
+    people: dict[date, int]
 
 
 @dataclass(frozen=True)
@@ -66,18 +72,38 @@ class Overview:
     unused_count: int
 
 
+@dataclass(frozen=True)
+class _Period:
+    by_day: dict[date, Totals]
+    by_prompt: dict[str, Totals]
+    uses: Counter[str]  # by prompt id, as are the errors
+    errors: Counter[str]
+
+    @classmethod
+    def read(cls, session: Session, *where: ColumnElement[bool]) -> "_Period":
+        prompts = _totals_by(session, UsageRow.prompt_id, *where)
+        uses = Counter({id: totals.uses for id, totals in prompts.items()})
+        errors = Counter({id: totals.errors for id, totals in prompts.items()})
+        return cls(_totals_by(session, UsageRow.day, *where), prompts, +uses, +errors)
+
+    def of(self, entry: Entry) -> Totals:
+        return self.by_prompt.get(entry.id) or Totals()
+
+
 def of_prompt(catalog: CatalogView, entry: Entry, days: int) -> PromptUsage:
     own = col(UsageRow.prompt_id) == entry.id
     with catalog.read() as session:
         versions = _totals_by(session, UsageRow.version, own)
         clients = _totals_by(session, UsageRow.client, own, col(UsageRow.client) != "")
-        by_day = _by_day(session, days, own)
+        by_day = _every_day(days, _totals_by(session, UsageRow.day, _since(days), own))
     newest_first = dict(sorted(versions.items(), reverse=True))
     busiest_first = dict(sorted(clients.items(), key=lambda item: -item[1].uses))
-    return PromptUsage(_sum(versions), by_day, newest_first, busiest_first)
+    return PromptUsage(
+        _sum(versions), by_day, newest_first, busiest_first, adoption.of_prompt(catalog, entry)
+    )
 
 
-def overview(catalog: CatalogView, days: int) -> Overview:
+def overview(catalog: CatalogView, past: PastDays, days: int) -> Overview:
     # A call that failed was a use too.
     is_used = exists().where(
         col(UsageRow.prompt_id) == PromptRow.id, _since(days), col(UsageRow.event) != Event.VIEW
@@ -87,23 +113,29 @@ def overview(catalog: CatalogView, days: int) -> Overview:
         select(PromptRow.id).where(*unused).order_by(col(PromptRow.changed_at), PromptRow.id)
     )
     with catalog.read() as session:
-        by_day = _by_day(session, days)
         unused_count = session.exec(
             select(func.count()).select_from(PromptRow).where(*unused)
         ).one()
         unused_ids = session.exec(oldest_unused.limit(_LIST_LENGTH)).all()
 
-    totals_of = by_prompt(catalog, days)
-
-    def leaders(figure: str) -> list[tuple[Entry, Totals]]:
-        ranked = +Counter({id: getattr(totals, figure) for id, totals in totals_of.items()})
-        entries = catalog.entries([id for id, _ in ranked.most_common(_LIST_LENGTH)])
-        return [(entry, totals_of[entry.id]) for entry in entries]
-
-    unused_entries = catalog.entries(unused_ids)
-    return Overview(
-        _sum(by_day), by_day, leaders("uses"), leaders("errors"), unused_entries, unused_count
+    today = first_day(1)
+    earlier = past.sum(
+        catalog, (today, days), lambda s: _Period.read(s, _since(days), col(UsageRow.day) < today)
     )
+    with catalog.read() as session:
+        latest = _Period.read(session, col(UsageRow.day) == today)
+    by_day = _every_day(days, earlier.by_day | latest.by_day)
+
+    def leaders(ranked: Counter[str]) -> list[tuple[Entry, Totals]]:
+        entries = catalog.entries([id for id, _ in ranked.most_common(_LIST_LENGTH)])
+        return [(entry, earlier.of(entry) + latest.of(entry)) for entry in entries]
+
+    most_used, failing = (
+        leaders(earlier.uses + latest.uses),
+        leaders(earlier.errors + latest.errors),
+    )
+    unused_entries = catalog.entries(unused_ids)
+    return Overview(_sum(by_day), by_day, most_used, failing, unused_entries, unused_count)
 
 
 def by_prompt(catalog: CatalogView, days: int) -> dict[str, Totals]:
@@ -112,11 +144,37 @@ def by_prompt(catalog: CatalogView, days: int) -> dict[str, Totals]:
         return _totals_by(session, UsageRow.prompt_id, _since(days))
 
 
+def by_day_and_client(
+    catalog: CatalogView, days: int
+) -> Iterator[tuple[date, str, str, str, Totals]]:
+    """The day, server, prompt, client and totals. It reads a day at a time, to hold little."""
+    key = (
+        col(UsageRow.server_id),
+        col(PromptRow.name),
+        col(UsageRow.prompt_id),
+        col(UsageRow.client),
+    )
+    sums = func.sum(UsageRow.count), func.sum(UsageRow.microseconds)
+    query = select(UsageRow.event).add_columns(*sums, *key).join_from(UsageRow, PromptRow)
+    for day in _every_day(days, {}):
+        found: defaultdict[tuple[str, ...], Totals] = defaultdict(Totals)
+        of_day = query.where(col(UsageRow.day) == day).group_by(*key, col(UsageRow.event))
+        with catalog.read() as session:
+            for event, count, time, server_id, *names in session.execute(of_day):
+                totals = found[catalog.servers[server_id].name, *names]
+                totals.events[event] = int(count)
+                totals.microseconds += int(time)
+        for (server, name, _id, client), totals in sorted(found.items()):
+            yield day, server, name, client, totals
+
+
 def per_server(catalog: CatalogView) -> dict[str, Totals]:
-    """For all time, by server id."""
+    """For all time, by server id. These have no latency."""
+    totals = {id: Totals() for id in catalog.servers}
     with catalog.read() as session:
-        totals = _totals_by(session, UsageRow.server_id)
-    return {id: totals.get(id, Totals()) for id in catalog.servers}
+        for row in session.exec(select(ServerUsageRow)):
+            totals[row.server_id].events[row.event] = row.count
+    return totals
 
 
 def trends(catalog: CatalogView, entries: Sequence[Entry]) -> dict[str, list[int]]:
@@ -137,8 +195,7 @@ def _since(days: int) -> ColumnElement[bool]:
     return col(UsageRow.day) >= first_day(days)
 
 
-def _by_day(session: Session, days: int, *where: ColumnElement[bool]) -> dict[date, Totals]:
-    totals = _totals_by(session, UsageRow.day, _since(days), *where)
+def _every_day(days: int, totals: dict[date, Totals]) -> dict[date, Totals]:
     period = (first_day(days) + timedelta(days=n) for n in range(days))
     return {day: totals.get(day, Totals()) for day in period}
 
@@ -153,5 +210,4 @@ def _totals_by(session: Session, key: Any, *where: ColumnElement[bool]) -> dict[
 
 
 def _sum(parts: dict[Any, Totals]) -> Totals:
-    events: Counter[str] = sum((part.events for part in parts.values()), Counter())
-    return Totals(events, sum(part.microseconds for part in parts.values()))
+    return sum(parts.values(), Totals())

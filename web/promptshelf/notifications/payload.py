@@ -1,0 +1,53 @@
+"""The body of a delivery."""
+
+import json
+from datetime import datetime
+
+from promptshelf.catalog.view import CatalogView
+from promptshelf.errors import NotFound
+from promptshelf.jsontypes import Json
+from promptshelf.notifications import message
+from promptshelf.notifications.chats import CHATS
+from promptshelf.notifications.outbox import Claim
+from promptshelf.versions import history, labels
+from promptshelf.versions.announcements import Event
+
+# As /api/v1/prompts/{id}/versions gives them.
+_VERSION_FIELDS = (
+    *("number", "created_at", "change", "breaking", "summary", "text", "server_version", "note"),
+    *("author", "message", "commit"),
+)
+
+
+def body_of(claim: Claim, catalog: CatalogView, base_url: str) -> bytes:
+    """Raises NotFound if the webhook may no longer hear of any of its events."""
+    # A server may have been restricted since the event was written.
+    allowed = {id for id, s in catalog.servers.items() if s.name == claim.server or not s.groups}
+    events = [each for each in claim.events if each.server_id in allowed]
+    if claim.events and not events:
+        raise NotFound
+    if chat := CHATS.get(claim.format):
+        document = chat(message.about(catalog, events, base_url))
+    else:
+        document = {
+            "type": f"prompt.{events[0].change}" if events else "webhook.test",
+            "timestamp": claim.created_at,
+            "data": _data(catalog, events[0], base_url) if events else {},
+        }
+    return json.dumps(document, default=_iso, ensure_ascii=False).encode(errors="replace")
+
+
+def _data(catalog: CatalogView, event: Event, base_url: str) -> Json:
+    # Not `catalog.entry`, whose cache may not have this version yet.
+    for entry in catalog.entries([event.prompt_id]):
+        version, url = history.version(catalog, entry, event.version), base_url + entry.url
+        own = [name for name, n in labels.of_prompt(catalog, entry).items() if n == version.number]
+        return {
+            "prompt": {"id": entry.id, "name": entry.name, "server": entry.server.name, "url": url},
+            "version": {name: getattr(version, name) for name in _VERSION_FIELDS} | {"labels": own},
+        } | ({"label": event.label} if event.label else {})
+    raise NotFound
+
+
+def _iso(time: datetime) -> str:
+    return time.isoformat().replace("+00:00", "Z")

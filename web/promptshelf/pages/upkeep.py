@@ -1,0 +1,72 @@
+"""Setting a prompt's owner, and deprecating it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.view import CatalogView
+from promptshelf.curation import upkeep
+from promptshelf.curation.edits import Edit
+from promptshelf.discovery import browse
+from promptshelf.pages.form_problem import Opened
+from promptshelf.pages.prompt import render_tab
+from promptshelf.pages.templating import Text, redirect
+from promptshelf.serving.context import Editor
+
+router = APIRouter(prefix="/prompts/{id}")
+
+Switch = Annotated[bool, Form()]
+
+CANDIDATES_SHOWN = 8
+
+
+@router.get("/upkeep")
+def upkeep_page(ctx: Editor, id: str, q: str = "") -> Response:
+    entry = ctx.catalog.entry(id)
+    candidates = _candidates(ctx.catalog, entry, q)
+    return render_tab(ctx, entry, "prompt/upkeep.html", q=q, candidates=candidates)
+
+
+@router.post("/owner")
+def set_owner(ctx: Editor, id: str, opened: Opened, owner: Text = "") -> Response:
+    entry = ctx.catalog.entry(id)
+    owner = Edit(owner, opened.get("owner")).applied_to(entry.assigned_owner or "", "owner")
+    upkeep.save(ctx.catalog, [entry], upkeep.owned_by(owner))
+    return redirect(f"{entry.url}/upkeep")
+
+
+@router.post("/deprecate")
+def deprecate(ctx: Editor, id: str, replaced_by: Text = "", move: Switch = False) -> Response:
+    entry = ctx.catalog.entry(id)
+    upkeep.retire(ctx.catalog, [entry], replaced_by, move=move)
+    return redirect(f"{entry.url}/upkeep")
+
+
+@router.post("/reinstate")
+def reinstate(ctx: Editor, id: str) -> Response:
+    entry = ctx.catalog.entry(id)
+    upkeep.save(ctx.catalog, [entry], upkeep.reinstated())
+    return redirect(f"{entry.url}/upkeep")
+
+
+@router.post("/keep")
+def keep_one_copy(
+    ctx: Editor,
+    id: str,
+    copies: Annotated[list[str], Form(default_factory=list)],
+    move: Switch = False,
+) -> Response:
+    """Deprecates the other `copies` in favour of this prompt."""
+    kept = ctx.catalog.entry(id)
+    others = ctx.catalog.entries([each for each in copies if each != kept.id])
+    upkeep.retire(ctx.catalog, others, kept.id, move=move)
+    return redirect(f"/duplicates?kept={kept.id}")
+
+
+def _candidates(catalog: CatalogView, entry: Entry, q: str) -> list[Entry]:
+    """Its present replacement, then what matches the search, or else its title."""
+    _, found = browse.find(catalog, browse.Filters(q or entry.title[:200]), CANDIDATES_SHOWN + 1, 0)
+    present = catalog.entries([entry.replaced_by] if entry.replaced_by else [])
+    usable = {each.id: each for each in present + found if not (each.deprecated or each.removed)}
+    return [each for each in usable.values() if each.id != entry.id][:CANDIDATES_SHOWN]

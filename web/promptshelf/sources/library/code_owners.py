@@ -1,0 +1,76 @@
+"""Gives a prompt that names no owner the one that its repository's CODEOWNERS names."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from promptshelf.sources.documents import MB, DocumentError, read_text
+from promptshelf.sources.library.file_access import real_path
+from promptshelf.sources.library.file_prompt import FilePrompt
+from promptshelf.sources.spec import Library
+
+# GitHub's places, in its order, and then those of GitLab and Gitea.
+_PLACES = (".github", ".", "docs", ".gitlab", ".gitea")
+_FILE_LIMIT = 3 * MB  # as on GitHub
+_MOST_WILDCARDS = 6  # beyond which a pattern can take very long to fail
+_OWNER_LENGTH = 100
+_PATHS_REMEMBERED = 50_000
+
+
+def with_code_owners(library: Library, prompts: list[FilePrompt]) -> list[FilePrompt]:
+    root = _repository_root(library)
+    if not (text := _read(root)):
+        return prompts
+    owner_of, inside = _rules(text), library.folder.relative_to(root)
+
+    def owned(prompt: FilePrompt) -> FilePrompt:
+        if prompt.origin.owner or not (
+            owner := owner_of((inside / prompt.candidate.path).as_posix())
+        ):
+            return prompt
+        return replace(prompt, origin=prompt.origin.model_copy(update={"owner": owner}))
+
+    return [owned(each) for each in prompts]
+
+
+def _repository_root(library: Library) -> Path:
+    folders = [library.folder, *library.folder.parents]
+    if library.repository:
+        return folders[len(Path(library.repository.subdir).parts)]
+    with suppress(OSError):
+        return next((each for each in folders if (each / ".git").exists()), library.folder)
+    return library.folder
+
+
+def _read(root: Path) -> str:
+    for place in _PLACES:
+        file = real_path(root / place / "CODEOWNERS")
+        if file.is_relative_to(real_path(root)):
+            with suppress(DocumentError):
+                return read_text(file, _FILE_LIMIT)
+    return ""
+
+
+@lru_cache(maxsize=16)
+def _rules(text: str) -> Callable[[str], str]:
+    """The first owner on the last line that matches. As on GitHub, a bad line is passed over."""
+    from codeowners import CodeOwners
+
+    rules = []
+    for line in reversed(text.splitlines()):
+        rule = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip()
+        if rule and "[" not in rule and rule.count("*") <= _MOST_WILDCARDS:
+            rules.append(CodeOwners(rule))
+
+    @lru_cache(_PATHS_REMEMBERED)
+    def owner_of(path: str) -> str:
+        for rule in rules:
+            owners, line_number, *_ = rule.matching_line(path)
+            if line_number:
+                return owners[0][1][:_OWNER_LENGTH] if owners else ""
+        return ""
+
+    return owner_of

@@ -14,6 +14,8 @@ OPEN = (
 
 # The first match decides.
 ROLES = (
+    (r"\w+ (/api/v1)?/webhooks.*", Role.ADMIN),
+    (r"\w+ /prompts/{id}/(upkeep|owner|deprecate|reinstate|keep)", Role.EDITOR),
     (r"\w+ /(tokens|people).*", Role.ADMIN),
     (r"POST /api/v1/servers/{id}/prompts|\w+ /prompts/(new|{id}/edit)", Role.EDITOR),
     (r"(POST|PUT|DELETE) (/api/v1)?/prompts/{id}/(source|.*labels.*)", Role.EDITOR),

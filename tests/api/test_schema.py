@@ -26,7 +26,7 @@ def test_generated_requests_get_documented_answers(start_app, scripted, tmp_path
     )
     options = ["--checks", CHECKS, "--seed", "1", "--max-examples", "10", "--phases", "fuzzing"]
     # A generated URL would be connected to, so the routes that store one have tests of their own.
-    options += ["--exclude-name-regex", r"^(POST /api/v1/servers$|PATCH|PUT)"]
+    options += ["--exclude-name-regex", r"^(POST /api/v1/(servers|webhooks)$|PATCH|PUT)"]
 
     ran = subprocess.run(
         [sys.executable, "-m", "schemathesis.cli", "run", f"{app.url}/openapi.json", *options],

@@ -58,7 +58,7 @@ class Origin(_Value):
     command: str = ""  # what that dialect's client calls it
     is_native: bool = True  # that client makes the same of the file as we do
     revision: str = ""  # changes with any change to the file's text
-    owner: str = ""  # by its front matter or its plugin
+    owner: str = ""  # by its front matter, its plugin or CODEOWNERS
     examples: tuple[FileExample, ...] = ()
     content_digest: str = ""  # changes with the text, and not with the file's name
     derived: tuple[str, ...] = ()  # the descriptor's fields that we made up from the text

@@ -9,6 +9,7 @@ from promptshelf.api import (
     prompts,
     search,
     servers,
+    webhooks,
 )
 
 ROUTERS = (
@@ -18,6 +19,7 @@ ROUTERS = (
     search.router,
     collections.router,
     servers.router,
+    webhooks.router,
     health.router,
     metrics.router,
 )

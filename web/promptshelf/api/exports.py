@@ -46,7 +46,7 @@ class Exports(BaseModel):
 @router.get("/gateway-names/{name}")
 def get_prompt_by_gateway_name(ctx: Viewer, name: str) -> bodies.Prompt:
     """The 404 names the nearest."""
-    return bodies.Prompt.of(by_gateway_name(ctx.catalog, name))
+    return bodies.Prompt.of(ctx.catalog, by_gateway_name(ctx.catalog, name))
 
 
 @router.get("/exports")

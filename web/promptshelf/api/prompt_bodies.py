@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, FiniteFloat, StrictInt
 
 from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.view import CatalogView
 from promptshelf.clients import commands_for
 from promptshelf.clients.slash_command import Target
+from promptshelf.curation.upkeep import replacement_of
 from promptshelf.origin import Kind
 from promptshelf.usage.reports import PromptUsage, Totals
 
@@ -49,10 +51,14 @@ class Prompt(BaseModel):
     path: str | None
     files: list[str]
     problem: str | None
+    owner: str | None
+    deprecated: bool
+    replaced_by: str | None
     commands: dict[str, Command]
 
     @classmethod
-    def of(cls, entry: Entry) -> "Prompt":
+    def of(cls, catalog: CatalogView, entry: Entry) -> "Prompt":
+        replacement = replacement_of(catalog, entry.replaced_by)
         return cls(
             id=entry.id,
             url=entry.url,
@@ -70,6 +76,9 @@ class Prompt(BaseModel):
             path=entry.path,
             files=[each.path for each in entry.skill.other_files] if entry.skill else [],
             problem=entry.problem,
+            owner=entry.owner,
+            deprecated=entry.deprecated,
+            replaced_by=replacement.id if replacement else None,
             commands=commands(Target.of(entry)),
         )
 
@@ -154,10 +163,16 @@ class ClientCounts(Counts):
     client: str
 
 
+class WeekCount(BaseModel):
+    week: date
+    people: int
+
+
 class Usage(Counts):
     days: list[DayCounts]
     versions: list[VersionCounts]
     clients: list[ClientCounts]
+    weeks: list[WeekCount]
 
     @classmethod
     def of(cls, usage: PromptUsage) -> "Usage":
@@ -166,6 +181,7 @@ class Usage(Counts):
             days=[DayCounts(day=key, **_counts(t)) for key, t in usage.days.items()],
             versions=[VersionCounts(version=k, **_counts(t)) for k, t in usage.versions.items()],
             clients=[ClientCounts(client=key, **_counts(t)) for key, t in usage.clients.items()],
+            weeks=[WeekCount(week=week, people=n) for week, n in usage.people.items()],
         )
 
 

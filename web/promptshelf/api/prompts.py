@@ -3,19 +3,17 @@
 from typing import Annotated, Literal
 
 from fastapi import Query
-from pydantic import BaseModel, ConfigDict
 
 from promptshelf.api import prompt_bodies as bodies
-from promptshelf.api import skills
+from promptshelf.api import prompt_changes, skills
 from promptshelf.api.common import Items, Limit, Offset, api_router
 from promptshelf.clients.shape import Shape
 from promptshelf.clients.slash_command import Target
-from promptshelf.curation.tags import change_tags
 from promptshelf.discovery import browse
 from promptshelf.origin import Kind
 from promptshelf.playground.renderer import Call, Question
 from promptshelf.search import Sort
-from promptshelf.serving.context import Editor, Viewer
+from promptshelf.serving.context import Viewer
 from promptshelf.upstream.message_text import plain_text, text_of
 from promptshelf.upstream.replies import Completion
 from promptshelf.usage import reports
@@ -23,13 +21,7 @@ from promptshelf.versions import history, labels
 
 router = api_router("/prompts")
 router.include_router(skills.router)
-
-
-class PromptChanges(BaseModel):
-    model_config = ConfigDict(str_max_length=1000)
-
-    add_tags: list[str] = []
-    remove_tags: list[str] = []
+router.include_router(prompt_changes.router)
 
 
 @router.get("")
@@ -39,6 +31,7 @@ def list_prompts(
     server: str = "",
     tag: str = "",
     kind: Kind | Literal[""] = "",
+    owner: str = "",
     collection: Annotated[str, Query(description="Its slug.")] = "",
     name: Annotated[str, Query(description="Exactly. Only `server` applies with it.")] = "",
     sort: Sort | Literal[""] = "best",
@@ -46,25 +39,25 @@ def list_prompts(
     offset: Offset = 0,
 ) -> Items[bodies.Prompt]:
     filters = browse.Filters(
-        q=q, server=server, tag=tag, kind=kind, collection=collection, sort=sort or "best"
+        q=q,
+        server=server,
+        tag=tag,
+        kind=kind,
+        owner=owner,
+        collection=collection,
+        sort=sort or "best",
     )
     if name:
         named = [each for each in ctx.catalog.named(name) if server in ("", each.server.name)]
         total, entries = len(named), named[offset : offset + limit]
     else:
         total, entries = browse.find(ctx.catalog, filters, limit, offset)
-    return Items(total=total, items=[bodies.Prompt.of(entry) for entry in entries])
+    return Items(total=total, items=[bodies.Prompt.of(ctx.catalog, entry) for entry in entries])
 
 
 @router.get("/{id}")
 def get_prompt(ctx: Viewer, id: str) -> bodies.Prompt:
-    return bodies.Prompt.of(ctx.catalog.entry(id))
-
-
-@router.patch("/{id}")
-def change_prompt(ctx: Editor, id: str, body: PromptChanges) -> bodies.Prompt:
-    change_tags(ctx.catalog, ctx.catalog.entry(id), body.add_tags, body.remove_tags)
-    return bodies.Prompt.of(ctx.catalog.entry(id))
+    return bodies.Prompt.of(ctx.catalog, ctx.catalog.entry(id))
 
 
 @router.post("/{id}/render")

@@ -26,6 +26,9 @@ class Entry:
     icon_id: str | None
     dark_icon_id: str | None
     added_tags: list[str]
+    assigned_owner: str | None
+    deprecated: bool
+    replaced_by: str | None  # which the caller may not be allowed to see
     version: int
     removed: bool
     changed_at: datetime
@@ -69,6 +72,10 @@ class Entry:
     def path(self) -> str | None:
         """Its file's, in its library."""
         return self.origin.path if self.origin else None
+
+    @property
+    def owner(self) -> str | None:
+        return self.assigned_owner or (self.origin.owner if self.origin else None) or None
 
     @property
     def skill(self) -> Skill | None:

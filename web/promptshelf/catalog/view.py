@@ -66,6 +66,10 @@ class CatalogView:
         return [id for id, each in self._mirror.servers.items() if self._is_open(each)]
 
     @property
+    def sees_everything(self) -> bool:
+        return len(self.admitted) == len(self._mirror.servers)
+
+    @property
     def kinds(self) -> set[str]:
         return self._mirror.index.kinds(self.searchable)
 

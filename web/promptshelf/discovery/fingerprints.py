@@ -9,7 +9,7 @@ from sqlmodel import select
 
 from promptshelf.catalog.server import Server
 from promptshelf.catalog.view import CatalogView
-from promptshelf.discovery.scope import ScopedCatalog
+from promptshelf.discovery.scope import Scope, ScopedCatalog
 from promptshelf.store.tables import PromptRow
 
 _CACHED_SERVERS = 10_000
@@ -21,13 +21,13 @@ class Fingerprints:
         self._lock = threading.Lock()
 
     def of(self, scoped: ScopedCatalog) -> int:
-        """Changes with each new version in the scope, but not with a tag or a first capture."""
+        """Changes with each new version or deprecation, but not with a tag or a first capture."""
         if scoped.scope.slug:
-            return hash(scoped.versions())
+            return hash((scoped.versions(), scoped.deprecations()))
         if scoped.scope.label:
             return self._of_label(scoped)
-        counts = ((each.id, self._version_count(scoped.catalog, each)) for each in scoped.servers)
-        return hash(frozenset((id, count) for id, count in counts if count))
+        states = ((each.id, self._of_server(scoped.catalog, each)) for each in scoped.servers)
+        return hash(frozenset((id, state) for id, state in states if state))
 
     @cachedmethod(
         lambda self: self._cache,
@@ -35,14 +35,17 @@ class Fingerprints:
         lock=lambda self: self._lock,
     )
     def _of_label(self, scoped: ScopedCatalog) -> int:
-        return hash(scoped.versions())
+        return hash((scoped.versions(), scoped.deprecations()))
 
     @cachedmethod(
         lambda self: self._cache,
         key=lambda _self, _catalog, server: (server.id, server.revision),
         lock=lambda self: self._lock,
     )
-    def _version_count(self, catalog: CatalogView, server: Server) -> int:
+    def _of_server(self, catalog: CatalogView, server: Server) -> int:
         query = select(func.sum(PromptRow.version)).where(PromptRow.server_id == server.id)
         with catalog.read() as session:
-            return session.exec(query).one() or 0
+            count = session.exec(query).one()
+        return (
+            hash((count, ScopedCatalog(catalog, Scope(server.id)).deprecations())) if count else 0
+        )

@@ -56,6 +56,8 @@ class Scope:
 class ListedEntry:
     gateway_name: str
     descriptor: Descriptor
+    deprecated: bool
+    replaced_by: str | None
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,9 @@ class ScopedCatalog:
             query = select(PromptRow.gateway_name, col(VersionRow.descriptor))
             query = query.join(LabelRow, self._is_labelled()).join(VersionRow, _LABELLED_VERSION)
         query = query.where(PromptRow.gateway_name > after, *self._conditions())
+        listed = query.add_columns(col(PromptRow.deprecated), col(PromptRow.replaced_by))
         with self.catalog.read() as session:
-            rows = session.exec(query.order_by(PromptRow.gateway_name).limit(size))
+            rows = session.execute(listed.order_by(PromptRow.gateway_name).limit(size))
             return [ListedEntry(*row) for row in rows]
 
     def entries(self, after: str, size: int) -> list[Entry]:
@@ -131,6 +134,12 @@ class ScopedCatalog:
         server = self.scope.server_id and self.catalog.server(self.scope.server_id).name
         filters = browse.Filters(q=words, server=server, collection=self.scope.slug)
         return browse.find(self.catalog, filters, limit, offset=0)
+
+    def deprecations(self) -> frozenset[tuple[str, str | None]]:
+        """The id and replacement of every deprecated prompt."""
+        query = select(PromptRow.id, col(PromptRow.replaced_by)).where(col(PromptRow.deprecated))
+        with self.catalog.read() as session:
+            return frozenset(session.exec(query.where(*self._conditions())))
 
     def versions(self) -> frozenset[tuple[str, int]]:
         """The id and version number of every prompt."""

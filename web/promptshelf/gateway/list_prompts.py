@@ -9,6 +9,7 @@ from promptshelf.catalog import identity
 from promptshelf.descriptor import Descriptor
 from promptshelf.discovery.scope import ListedEntry, Scope
 from promptshelf.errors import Invalid, Unavailable
+from promptshelf.gateway.deprecation import description_of
 from promptshelf.gateway.exchange import Context, Exchange, client_name, exchange_of
 from promptshelf.jsontypes import Json
 from promptshelf.sdk.verbatim_results import send_verbatim
@@ -58,11 +59,16 @@ def _page(exchange: Exchange, after: str) -> tuple[list[Json], str | None]:
 
 def _as_listed(exchange: Exchange, row: ListedEntry) -> Json:
     descriptor = row.descriptor
-    return descriptor.json | {
-        "name": exchange.scoped.name_of(row),
-        "title": descriptor.display_title,
-        "_meta": descriptor.meta | via_meta(exchange, descriptor),
-    }
+    notice = {"description": description_of(exchange.scoped, row)} if row.deprecated else {}
+    return (
+        descriptor.json
+        | notice
+        | {
+            "name": exchange.scoped.name_of(row),
+            "title": descriptor.display_title,
+            "_meta": descriptor.meta | via_meta(exchange, descriptor),
+        }
+    )
 
 
 def _via(descriptor: Descriptor) -> list[object]:

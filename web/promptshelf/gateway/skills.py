@@ -62,7 +62,9 @@ async def read_resource(context: Context, params: ReadResourceRequestParams) -> 
     entry, _, path = await _find(exchange, uri)
     data = await skill_files.read_file(exchange.ctx.core.supervisor, entry, path)
     if path == SKILL_FILE:
-        exchange.ctx.core.usage.count(entry, Event.INVOCATION, client_name(context))
+        exchange.ctx.core.usage.count(
+            entry, Event.INVOCATION, client_name(context), person=exchange.ctx.caller.person
+        )
     try:
         media_type = "text/markdown" if path.endswith(".md") else "text/plain"
         return ReadResourceResult(

@@ -20,6 +20,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from promptshelf.catalog.entry import Entry
 from promptshelf.errors import NotFound
 from promptshelf.gateway import get_prompt, list_prompts, message_content
+from promptshelf.gateway.deprecation import description_of
 from promptshelf.gateway.exchange import CALLERS_MISTAKES, Context, Exchange, exchange_of
 from promptshelf.jsontypes import Json
 from promptshelf.sdk.verbatim_results import send_verbatim
@@ -109,7 +110,7 @@ def _match(exchange: Exchange, entry: Entry) -> Json:
     return {
         "name": exchange.scoped.name_of(entry),
         "title": entry.title,
-        "description": (entry.description or "")[:_DESCRIPTION_LENGTH],
+        "description": description_of(exchange.scoped, entry)[:_DESCRIPTION_LENGTH],
         "arguments": [argument.json for argument in entry.arguments],
         "server": entry.server.name,
         "url": exchange.ctx.base_url + entry.url,

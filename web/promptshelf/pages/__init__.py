@@ -1,6 +1,7 @@
 """The HTML door."""
 
 from promptshelf.pages import (
+    attention,
     catalog,
     changes,
     collection_members,
@@ -18,7 +19,10 @@ from promptshelf.pages import (
     servers,
     sign_in,
     tokens,
+    upkeep,
     usage,
+    usage_export,
+    webhooks,
 )
 
 ROUTERS = tuple(
@@ -33,6 +37,10 @@ ROUTERS = tuple(
         labels,
         changes,
         usage,
+        usage_export,
+        attention,
+        upkeep,
+        webhooks,
         collections,
         collection_members,
         duplicates,

@@ -56,6 +56,7 @@ def catalog_page(
     server: str = "",
     tag: str = "",
     kind: str = "",
+    owner: str = "",
     sort: str = "",
     starred: bool = False,
     collection: str = "",
@@ -63,7 +64,7 @@ def catalog_page(
     more: bool = False,
 ) -> Response:
     known_sort = cast(Sort, sort if sort in get_args(Sort) else "best")
-    filters = Filters(q, server, tag, starred, collection, known_sort, kind)
+    filters = Filters(q, server, tag, starred, collection, known_sort, kind, owner)
     if "client" in ctx.request.query_params and "page" not in ctx.request.query_params:
         page = _page_to_keep(ctx.request, Links(filters).to(more=more))
     return show_catalog(ctx, filters, page, every_facet=more)

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Response
 
+from promptshelf.curation import starred_changes
 from promptshelf.pages.templating import PageNumber, render
 from promptshelf.serving.context import RequestContext, Viewer
 from promptshelf.store.columns import now
@@ -19,6 +20,8 @@ Which = Annotated[feed.FeedFilter, Depends()]
 
 @router.get("/changes")
 def changes_page(ctx: Viewer, which: Which, page: PageNumber = 1) -> Response:
+    if which == feed.FeedFilter(starred=True):
+        starred_changes.mark_seen(ctx.catalog)
     total, items = _page(ctx, which, page)
     return render(
         ctx,

@@ -69,7 +69,7 @@ def update_commands(ctx: Viewer, id: str, form: Submitted) -> Response:
 @router.post("/copies", status_code=204)
 async def count_copy(ctx: Viewer, id: str, client: Annotated[str, Form()]) -> None:
     known = client if client in CLIENTS else "text"
-    ctx.core.usage.count(await ctx.entry(id), Event.COPY, known)
+    ctx.core.usage.count(await ctx.entry(id), Event.COPY, known, person=ctx.caller.person)
 
 
 def _sent(entry: Entry, form: ArgumentForm) -> Context:

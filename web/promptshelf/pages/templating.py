@@ -15,6 +15,8 @@ from promptshelf.access.caller import Role
 from promptshelf.clients import CLIENTS, DEFAULT_CLIENT
 from promptshelf.clients.client import Client
 from promptshelf.clients.ways import Preference
+from promptshelf.curation.starred_changes import count_unseen
+from promptshelf.curation.upkeep import replacement_of
 from promptshelf.pages import charts, formatting
 from promptshelf.serving.context import RequestContext
 from promptshelf.serving.core import core_of
@@ -38,6 +40,7 @@ templates = Environment(
 )
 templates.filters |= formatting.FILTERS
 templates.globals |= {"icon": formatting.icon, "charts": charts, "clients": CLIENTS, "roles": Role}
+templates.globals |= {"count_unseen": count_unseen, "replacement_of": replacement_of}
 templates.globals["nonce"] = secrets.token_hex
 
 

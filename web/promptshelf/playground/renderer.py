@@ -88,7 +88,7 @@ class Renderer:
             raise
         seconds = time.perf_counter() - started
         if call.counts_as:
-            self._usage.count(entry, call.counts_as, call.client, seconds, call.visit)
+            self._usage.count(entry, call.counts_as, call.client, seconds, call.visit, person)
         self._start_capturing(entry)
         return Result(reply.description, reply.messages, seconds, reply.warnings)
 

@@ -24,6 +24,7 @@ from promptshelf.upstream.transport.link_local import AddedSpec
 # What a server says of its prompts, when those are no longer its own.
 _BLANK: dict[str, Any] = {
     "prompt_count": 0,
+    "refreshed_at": None,  # so its first import is announced no more than any other
     "warnings": [],
     "rejections": [],
     "library": None,

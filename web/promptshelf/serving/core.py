@@ -7,11 +7,13 @@ from prometheus_client import Histogram
 
 from promptshelf import __version__
 from promptshelf.access.authentication import Authenticator
-from promptshelf.access.caller import Caller
+from promptshelf.access.caller import LOCAL_USER, Caller
 from promptshelf.authoring.editor import PromptEditor
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.view import CatalogView
 from promptshelf.discovery.duplicates import Duplicates
+from promptshelf.notifications.dispatcher import Dispatcher
+from promptshelf.notifications.webhooks import Webhooks
 from promptshelf.playground.renderer import Renderer
 from promptshelf.servers import push_hooks
 from promptshelf.servers.editing import ServerEditor
@@ -27,6 +29,7 @@ from promptshelf.sync.replica import Replica
 from promptshelf.sync.schedule import Timing
 from promptshelf.sync.supervisor import Supervisor
 from promptshelf.usage.counter import UsageCounter
+from promptshelf.usage.headcount import Headcount
 
 
 class Core:
@@ -44,7 +47,10 @@ class Core:
         self.db = db = open_database(settings.database_url())
         self.sources.keep_folder_names(folder_names(db))
         self.mirror = Mirror(db)
-        self.usage = UsageCounter(db)
+        self.usage = UsageCounter(db, Headcount(db, settings.encryption_key, LOCAL_USER.person))
+        vault = Vault(settings.encryption_key)
+        self.webhooks = Webhooks(db, vault)
+        self.dispatcher = Dispatcher(db, self.mirror, vault, str(settings.public_url or ""))
         self.auth = Authenticator(settings, db)
         # The same on every replica, and on no other catalog.
         self.gateway_version = f"{__version__}+{db.shared_value('catalog')[:12]}"
@@ -58,12 +64,14 @@ class Core:
             ),
             Timing(settings.refresh, settings.timeout, settings.idle),
             self.sources,
-            Vault(settings.encryption_key),
+            vault,
             public_url,
         )
         self.embedder = Embedder(settings.embedding_model, db, self.mirror)
         self.duplicates = Duplicates()
-        self.jobs = BackgroundJobs(supervisor, self.mirror, self.usage, self.embedder)
+        self.jobs = BackgroundJobs(
+            supervisor, self.mirror, self.usage, self.embedder, self.dispatcher
+        )
         self.renderer = Renderer(supervisor, self.usage, db.shared_value("input-state"))
         self.server_editor = ServerEditor(
             supervisor.added,

@@ -9,6 +9,7 @@ from anyio.to_thread import run_sync
 
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.errors import Refusal
+from promptshelf.notifications.dispatcher import Dispatcher
 from promptshelf.sync.embedder import Embedder
 from promptshelf.sync.supervisor import Supervisor
 from promptshelf.usage.counter import UsageCounter
@@ -20,12 +21,18 @@ Job = Callable[[], Awaitable[None]]
 
 class BackgroundJobs:
     def __init__(
-        self, supervisor: Supervisor, mirror: Mirror, usage: UsageCounter, embedder: Embedder
+        self,
+        supervisor: Supervisor,
+        mirror: Mirror,
+        usage: UsageCounter,
+        embedder: Embedder,
+        dispatcher: Dispatcher,
     ) -> None:
         self._supervisor = supervisor
         self._mirror = mirror
         self._usage = usage
         self._embedder = embedder
+        self._dispatcher = dispatcher
         self.has_built_the_index = False
         self._errors: dict[Job, str] = {}
 
@@ -41,6 +48,8 @@ class BackgroundJobs:
             self._follow_database: 0.4,
             self._flush_usage: 0.5,
             self._reload_usage: 30,
+            self._dispatcher.send_due: 0.5,
+            self._dispatcher.forget_old: 3600,
             self._supervisor.reconcile: 0.5,
             self._supervisor.renew_leases: 3,
             self._supervisor.stop_unwanted_children: 1,
@@ -53,6 +62,7 @@ class BackgroundJobs:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            await self._dispatcher.stop()
             await self._try(self._flush_usage)
             await self._supervisor.stop()
 

@@ -20,6 +20,7 @@ from promptshelf.sync.authors import UNKNOWN, Authorship
 from promptshelf.sync.capture import Capture
 from promptshelf.sync.comparison import Comparison, ListedPrompt, with_current_version
 from promptshelf.versions import breaking_changes
+from promptshelf.versions.announcements import Event, announce
 from promptshelf.versions.breaking_changes import Change
 from promptshelf.versions.contents import Content, last_known_text, release_copies
 
@@ -122,6 +123,7 @@ class Recorder:
             )
         session.connection().execute(insert(PromptRow), prompts)
         session.connection().execute(insert(VersionRow), versions)
+        announce(session, *(Event("added", self.server_id, item.id, 1) for item in batch))
 
     def _gateway_names(self, session: Session, batch: Sequence[ListedPrompt]) -> list[str]:
         plain = [
@@ -207,6 +209,8 @@ class Recorder:
             prompt.changed_at = time
         if breaking := is_news and any(each.breaking for each in found):
             prompt.broken_at = time
+        if is_news:
+            announce(session, Event(change, self.server_id, prompt.id, prompt.version, breaking))
         release_copies(session, prompt.id, content)
         session.add(
             VersionRow(

@@ -10,7 +10,7 @@ from promptshelf.catalog import identity
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.store.read_models import read_as
-from promptshelf.store.tables import ServerRemovalRow, ServerRow, VersionRow
+from promptshelf.store.tables import ServerRemovalRow, ServerRow, StarRow, VersionRow
 from promptshelf.versions.history import VersionSummary
 
 
@@ -19,6 +19,7 @@ class FeedFilter:
     server: str = ""  # its name
     breaking: bool = False
     edits: bool = False  # leaves out new prompts, of which a new server brings many
+    starred: bool = False  # by the caller
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def recent(
     catalog: CatalogView, which: FeedFilter, limit: int, offset: int = 0
 ) -> tuple[int, list[FeedItem]]:
     """How many versions pass the filter, and one page of them, newest first."""
-    conditions = _conditions(which)
+    conditions = _conditions(catalog, which)
     newest_first = col(VersionRow.created_at).desc(), col(VersionRow.prompt_id).desc()
     query = select(VersionRow).where(*conditions).order_by(*newest_first)
     with catalog.read() as session:
@@ -57,6 +58,8 @@ def with_removed_servers(
     catalog: CatalogView, which: FeedFilter, items: list[FeedItem], offset: int, total: int
 ) -> list[FeedItem | RemovedServer]:
     """Puts each server that left the configuration on the page that covers that moment."""
+    if which.starred:
+        return list(items)
     removed_at = col(ServerRemovalRow.created_at)
     query = select(ServerRow.name, ServerRow.id, removed_at, ServerRemovalRow.prompt_count).join(
         ServerRow
@@ -75,7 +78,7 @@ def with_removed_servers(
     return sorted([*items, *removals], key=lambda each: each.created_at, reverse=True)
 
 
-def _conditions(which: FeedFilter) -> list[ColumnElement[bool]]:
+def _conditions(catalog: CatalogView, which: FeedFilter) -> list[ColumnElement[bool]]:
     conditions: list[ColumnElement[bool]] = [~col(VersionRow.quiet)]
     if which.server:
         conditions.append(col(VersionRow.server_id) == identity.server_id(which.server))
@@ -83,4 +86,7 @@ def _conditions(which: FeedFilter) -> list[ColumnElement[bool]]:
         conditions.append(col(VersionRow.breaking).is_(True))
     if which.edits:
         conditions.append(col(VersionRow.change) != "added")
+    if which.starred:
+        starred = select(StarRow.prompt_id).filter_by(person=catalog.person)
+        conditions.append(col(VersionRow.prompt_id).in_(starred))
     return conditions

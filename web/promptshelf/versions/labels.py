@@ -15,6 +15,7 @@ from promptshelf.store.enums import Status
 from promptshelf.store.read_models import read_as
 from promptshelf.store.tables import LabelMoveRow, LabelRow, PromptRow
 from promptshelf.versions import history
+from promptshelf.versions.announcements import Event, announce
 
 MAX_LABELS = 20
 
@@ -117,6 +118,9 @@ def _move(session: Session, entry: Entry, label: str, after: int | None, moved_b
         session.delete(row)
     else:
         session.merge(LabelRow(prompt_id=entry.id, label=label, version=after))
+        announce(
+            session, Event("labelled", entry.server.id, entry.id, after, label=label, by=moved_by)
+        )
     session.get_one(PromptRow, entry.id).revision = revision
     session.add(
         LabelMoveRow(prompt_id=entry.id, label=label, before=before, after=after, moved_by=moved_by)

@@ -8,6 +8,7 @@ from pathlib import Path
 from promptshelf.origin import DialectCount, LibrarySummary
 from promptshelf.sources.documents import DocumentError
 from promptshelf.sources.library.candidate import Candidate
+from promptshelf.sources.library.code_owners import with_code_owners
 from promptshelf.sources.library.dialects import DIALECTS
 from promptshelf.sources.library.file_access import FileAccess
 from promptshelf.sources.library.file_prompt import FilePrompt
@@ -58,7 +59,8 @@ def scan_library(library: Library, previous: Scan) -> Scan:
             )
         except NotAPrompt:
             walk.pass_over(candidate.file, "Project files")
-    scan.prompts = with_unique_names([each.prompt for each in scan.files.values() if each.prompt])
+    loaded = [each.prompt for each in scan.files.values() if each.prompt]
+    scan.prompts = with_unique_names(with_code_owners(library, loaded))
     good = [each for each in scan.prompts.values() if not scan.files[each.candidate.path].problem]
     scan.names = sorted(prompt.name for prompt in good)
     scan.warnings += [warning for prompt in good for warning in prompt.warnings]

@@ -15,7 +15,7 @@ from promptshelf.sources.library.walk import is_hidden
 
 _GROUPING_MS = 200
 _FOLDER_CHECK_MS = 250
-_MANIFESTS = ("plugin.json", "marketplace.json", "gemini-extension.json")
+_MANIFESTS = ("plugin.json", "marketplace.json", "gemini-extension.json", "CODEOWNERS")
 
 
 @dataclass(frozen=True)

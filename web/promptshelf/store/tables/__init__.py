@@ -10,6 +10,7 @@ from promptshelf.store.tables.curation_tables import (
     StarRow,
 )
 from promptshelf.store.tables.editor_tables import ContactRow, GrantRow
+from promptshelf.store.tables.people_tables import CountedRow, HeadcountRow
 from promptshelf.store.tables.prompt_tables import CURRENT_VERSION, PromptRow, VersionRow
 from promptshelf.store.tables.search_tables import VectorRow
 from promptshelf.store.tables.server_tables import (
@@ -21,6 +22,8 @@ from promptshelf.store.tables.server_tables import (
     ServerRow,
 )
 from promptshelf.store.tables.usage_tables import UsageRow
+from promptshelf.store.tables.usage_total_tables import ServerUsageRow
+from promptshelf.store.tables.webhook_tables import DeliveryRow, WebhookRow
 
 __all__ = [
     "CURRENT_VERSION",
@@ -28,10 +31,13 @@ __all__ = [
     "CollectionRow",
     "CollectionSlugRow",
     "ContactRow",
+    "CountedRow",
     "DeclarationRow",
+    "DeliveryRow",
     "EditRow",
     "ExampleRow",
     "GrantRow",
+    "HeadcountRow",
     "IconRow",
     "LabelMoveRow",
     "LabelRow",
@@ -41,10 +47,12 @@ __all__ = [
     "PromptRow",
     "ServerRemovalRow",
     "ServerRow",
+    "ServerUsageRow",
     "SharedValueRow",
     "StarRow",
     "TokenRow",
     "UsageRow",
     "VectorRow",
     "VersionRow",
+    "WebhookRow",
 ]

@@ -13,6 +13,7 @@ class StarRow(SQLModel, table=True):
 
     person: str = Field(primary_key=True, sa_type=AnyText)
     prompt_id: str = Field(primary_key=True, foreign_key="prompt.id", sa_type=AnyText)
+    seen_at: datetime | None = None  # when they starred it, or last looked at its changes
 
 
 class CollectionRow(SQLModel, table=True):

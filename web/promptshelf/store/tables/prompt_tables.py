@@ -29,6 +29,9 @@ class PromptRow(SQLModel, table=True):
     added_tags: list[str] = Field(
         default_factory=list, sa_column=Column("tags", JSON, nullable=False)
     )
+    assigned_owner: str | None = Field(default=None, sa_type=AnyText)  # by an editor
+    deprecated: bool = False
+    replaced_by: str | None = Field(default=None, sa_type=AnyText)  # a prompt's id
     revision: int = Field(sa_type=BigInteger)  # the server's, when this row last changed
 
     # Copied from the newest version, so that lists need no join.

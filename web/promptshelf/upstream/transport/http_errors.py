@@ -95,7 +95,7 @@ def status_error(response: httpx2.Response, body: bytes, spec: ServerSpec) -> Up
     return HttpError(
         f"{message}: {detail}" if detail else f"{message}.",
         status,
-        retry_after=_retry_after(response.headers.get("retry-after", "")),
+        retry_after=retry_after(response.headers.get("retry-after", "")),
     )
 
 
@@ -110,7 +110,7 @@ def _rpc_message(body: bytes) -> str | None:
     return None
 
 
-def _retry_after(header: str) -> float | None:
+def retry_after(header: str) -> float | None:
     if header.isdecimal():
         seconds = float(header)
     elif date := parsedate_tz(header):

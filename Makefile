@@ -2,7 +2,6 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked
 PYTEST := $(RUN) pytest --numprocesses 3 --dist loadfile
-WITHOUT_SQL := clients project sdk search sources
 
 # The tests start many processes, and each would compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -15,10 +14,10 @@ run: $(UV)
 test: $(UV) tests/node/node_modules
 	$(PYTEST) -m "not slow" $(ARGS)
 
-# Everything: the slow suites, with branch coverage over all tests, then PostgreSQL in place of SQLite.
+# The slow suites, then the rest with PostgreSQL in place of SQLite, and branch coverage over both.
 test-all: test-editors $(UV) tests/node/node_modules
-	$(PYTEST) --cov --ignore tests/editors
-	$(PYTEST) -m "not slow" --database postgresql $(WITHOUT_SQL:%=--ignore tests/%)
+	$(PYTEST) -m slow --ignore tests/editors --cov --cov-report=
+	$(PYTEST) -m "not slow" --database postgresql --cov --cov-append
 
 # Real editors, in a network that has nothing but loopback.
 test-editors: $(UV) tests/editors/node_modules

@@ -15,7 +15,7 @@ function restore() {
   const isPending = draft && (!draft.wasSent || isReturning || isAfterSignIn);
   if (!isPending || draft.values[0] === fields[0].defaultValue) return;
   fields.forEach((field, index) => (field.value = draft.values[index]));
-  notice.hidden = false;
+  notice.hidden = draft.wasSent;
   htmx.trigger("#draft-preview", "restored");
 }
 

@@ -142,3 +142,18 @@ def test_a_downloaded_file_reads_back_as_the_same_prompt(
     assert (
         "`$5`" in app.http.get(f"/api/v1{found['url']}/download?format=opencode").json()["detail"]
     )
+
+
+def test_a_reviewed_skill_stays_while_its_change_awaits_review(app, folder, tmp_path):
+    skill = tmp_path / "project/.claude/skills/ci-help"
+    app.http.put(f"/api/v1{app.prompt('ci-help')['url']}/labels/stable", json={"version": 1})
+
+    for name in ("SKILL.md", "check.sh"):
+        (folder / "ci-help" / name).write_text(SKILL + " at once")
+        app.refresh("team")
+        assert pull(app, tmp_path / "project", "--label", "stable").returncode == 0
+        assert [each.read_text() for each in sorted(skill.iterdir())] == [SKILL, "#!/bin/sh\n"]
+
+    assert "/files/check.sh" in app.http.get("/changes/review/stable").text
+    assert pull(app, tmp_path / "project", "--label", "stabel").returncode == 2
+    assert skill.exists()

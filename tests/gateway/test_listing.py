@@ -109,7 +109,8 @@ def test_any_name_gives_callable_gateway_names(server, name):
 @pytest.mark.parametrize("protocol", ["auto", "legacy"])
 def test_its_own_gateway_is_refused_as_a_source(start_app, protocol):
     port = free_port()
-    own = {"url": f"http://127.0.0.1:{port}/mcp", "promptshelf": {"protocol": protocol}}
+    unrecognised = f"http://127.0.0.1:{port}/%6dcp"
+    own = {"url": unrecognised, "promptshelf": {"protocol": protocol}}
     app = start_app({"itself": own}, port=port)
     assert "own gateway" in app.server_when("itself", "error")["error"]
 

@@ -202,7 +202,7 @@ def test_connect_on_a_server_without_oauth_stays_on_its_page(page, app, site, ex
         ("{greet}/history?to=9", 404, "Greet", "This prompt has no version 9."),
         ("{greet}?example=gone", 404, "Greet", "someone may have deleted it"),
         ("/changes?page=99", 200, "Changes", "There is only 1 page."),
-        ("/account/tokens", 200, "Your tokens", "you need no token"),
+        ("/account/tokens", 200, "Your account", "you need no token"),
         ("/nowhere", 404, "There is no such page", "search the catalog"),
     ],
 )

@@ -137,7 +137,7 @@ def test_config_edits_apply_and_a_dropped_server_keeps_its_history(start_app, sc
     app.configure({"new": new.entry})
     eventually(lambda: app.names() == ["new"])
     assert list(app.servers()) == ["new"]
-    assert app.http.get(before["url"]).status_code == 404
+    assert app.get(before["url"])["removed"]
     assert not old.processes
 
     app.configure({"old": old.entry})

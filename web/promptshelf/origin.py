@@ -67,6 +67,12 @@ class Origin(_Value):
     skill: Skill | None = None
 
 
+def file_digests(origin: Origin | None) -> dict[str, str] | None:
+    """Of a skill's other files, by path."""
+    skill = origin.skill if origin else None
+    return {each.path: each.digest for each in skill.other_files} if skill else None
+
+
 class PassedOver(_Value):
     path: str  # a folder's ends with a slash
     reason: str

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from promptshelf.sources.library.location import library_at
@@ -11,7 +13,7 @@ def scan(write, tmp_path):
     def scan(content=None, name="p.md", at="", format=None):
         if content is not None:
             write(f"shelf/{name}", content)
-        return scan_library(library_at(tmp_path / "shelf" / at, format), Scan())
+        return scan_library(replace(library_at(tmp_path / "shelf" / at), format=format), Scan())
 
     return scan
 

@@ -11,7 +11,7 @@ from promptshelf.clients.file_format import markdown_file
 from promptshelf.discovery import browse
 from promptshelf.versions.history import Version
 
-BLANK = """---
+_BLANK = """---
 description: What it is for, in one sentence
 arguments:
   - name: topic
@@ -20,7 +20,19 @@ arguments:
 Write your prompt here. A value goes where you write {{topic}}.
 """
 
+_BLANK_SKILL = """---
+name: {name}
+description: What it does, and when to use it
+---
+Write the steps here.
+"""
+
 _ROLE_LINE = re.compile(r"^\[(user|assistant)\]$", re.M)
+
+
+def blank_file(path: str) -> str:
+    file = PurePosixPath(path)
+    return _BLANK_SKILL.format(name=file.parent.name) if file.name.lower() == "skill.md" else _BLANK
 
 
 def as_new_file(version: Version) -> str:

@@ -43,7 +43,7 @@ def pull(
     for each in items:
         for remark in [f"skipped. {each['skipped']}"] if each["skipped"] else each["caveats"]:
             print(one_line(f"{each['name']}: {remark}"), file=sys.stderr)
-    plan = folder.plan([_pulled(each) for each in items if not each["skipped"]], force=force)
+    plan = folder.plan([_pulled(each) for each in items], force=force)
     for remark in plan.remarks:
         print(one_line(remark), file=sys.stderr)
     if not check:

@@ -18,7 +18,7 @@ class PulledPrompt:
     name: str
     id: str
     version: int
-    files: dict[str, bytes]  # by path in a project
+    files: dict[str, bytes]  # by path in a project; none if it is skipped
 
 
 @dataclass
@@ -48,6 +48,9 @@ class PulledFolder:
         plan = Plan({"format": self._format, "prompts": {}})
         taken: set[str] = set()
         for prompt in prompts:
+            if not prompt.files:
+                self._keep_as_pulled(plan, prompt.name, taken)
+                continue
             files = {self._within_place(path): data for path, data in prompt.files.items()}
             if obstacle := self._obstacle(list(files), taken):
                 plan.remarks.append(f"{prompt.name}: skipped. {obstacle}")
@@ -82,6 +85,13 @@ class PulledFolder:
             self._write(path, data)
         if plan.is_lock_stale:
             self._write(LOCK_FILE, json.dumps(plan.lock, indent=2, sort_keys=True).encode() + b"\n")
+
+    def _keep_as_pulled(self, plan: Plan, name: str, taken: set[str]) -> None:
+        """A prompt that cannot be carried today is no reason to take away the one that could."""
+        if earlier := self._lock.get("prompts", {}).get(name):
+            plan.lock["prompts"][name] = earlier
+            plan.remarks.append(f"{name} stays at version {earlier.get('version')}.")
+            taken.update(map(str.casefold, earlier["files"]))
 
     def _plan_file(self, plan: Plan, path: str, data: bytes, force: bool) -> str | None:
         """Returns the digest for the lock file: that of what we last wrote there."""

@@ -11,7 +11,7 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.clients.file_format import CannotCarry, FileFormat, Outline
 from promptshelf.errors import Conflict
-from promptshelf.origin import SKILL_FILE
+from promptshelf.origin import SKILL_FILE, file_digests
 from promptshelf.playground import skill_files
 from promptshelf.sources.library.template import Part, Template
 from promptshelf.store.enums import CaptureState
@@ -43,7 +43,10 @@ async def export(
     number = pin.entry.version
     source = await run_sync(history.source, catalog, entry, number)
     if entry.skill:
-        return Export(number, await _skill(supervisor, entry, format, number, source))
+        then = await run_sync(history.version, catalog, entry, number)
+        if number != entry.version and (source is None or then.files != file_digests(entry.origin)):
+            raise CannotCarry(f"Its other files have changed since version {number}.")
+        return Export(number, await _skill(supervisor, entry, format, source))
     is_fixed = pin.template and (entry.path or wanted)
     template = pin.template if is_fixed else await _fixed_text(supervisor, pin)
     assert template
@@ -75,13 +78,11 @@ async def as_one_file(
 
 
 async def _skill(
-    supervisor: Supervisor, entry: Entry, format: FileFormat, number: int, source: str | None
+    supervisor: Supervisor, entry: Entry, format: FileFormat, source: str | None
 ) -> dict[str, bytes]:
     assert entry.skill
     if not entry.skill.files:
         raise CannotCarry("The files of this skill are not all known.")
-    if number != entry.version and (entry.skill.other_files or source is None):
-        raise CannotCarry(f"The other files of this skill are not kept for version {number}.")
     files = {SKILL_FILE: source.encode()} if source else {}
     for each in entry.skill.files:
         if each.path not in files:

@@ -27,7 +27,7 @@ def connect_with_token(ctx: Viewer, scope: str = "", token: Text = "", once: Tex
     """Makes a token for the snippet. The page sends it back when another editor is chosen."""
     scoped = _scoped(ctx, scope)
     if not token:
-        name, lasts = chosen_client(ctx.request).label, timedelta(ctx.core.settings.token_days)
+        name, lasts = "Editor", timedelta(ctx.core.settings.token_days)
         token = tokens.create_own_token(ctx.core.db, ctx.caller, name, Role.VIEWER, lasts, once)
     return _show(ctx, scoped, token)
 

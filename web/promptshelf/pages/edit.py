@@ -13,7 +13,7 @@ from promptshelf.authoring.editor import check_editable
 from promptshelf.authoring.saving import ChangedMeanwhile, Edit, Source
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.server import Server
-from promptshelf.errors import Forbidden, NotFound, Refusal
+from promptshelf.errors import NotFound, Refusal
 from promptshelf.pages.argument_form import ArgumentForm, Submitted, field_name
 from promptshelf.pages.templating import redirect, render, wants_fragment
 from promptshelf.serving.context import Editor, RequestContext
@@ -40,8 +40,8 @@ async def new_prompt_page(
 ) -> Response:
     server = _library(ctx, library)
     original = await ctx.entry(original_id) if original_id else None
-    text = await _copy_of(ctx, original, None) if original else starting_points.BLANK
     path = await run_sync(starting_points.suggested_path, ctx.catalog, server, original)
+    text = await _copy_of(ctx, original, None) if original else starting_points.blank_file(path)
     return await _show(ctx, Draft(server, None, Edit(path, text, None, ctx.caller.name, ""), {}))
 
 
@@ -89,7 +89,7 @@ def _library(ctx: RequestContext, id: str) -> Server | None:
     if id and id != "own":
         return ctx.catalog.server(id)
     if not ctx.can_write_prompts:
-        raise Forbidden("No library here is editable. Its operator can set `editable` on one.")
+        raise NotFound("No library here is editable. Its operator can set `editable` on one.")
     return None if id else next(iter(ctx.editable_libraries), None)
 
 

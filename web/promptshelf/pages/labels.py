@@ -19,7 +19,7 @@ async def put_label(
     entry = await ctx.entry(id)
     await ctx.put_label(entry, label, number)
     if back == "review":
-        return redirect(f"/changes/review/{labels.checked_label(label)}")
+        return redirect(f"/changes/review/{labels.checked_label(label)}?approved={id}")
     return redirect(f"{entry.url}/history?to={number}")
 
 
@@ -31,12 +31,12 @@ def remove_label(ctx: Editor, id: str, label: str) -> Response:
 
 
 @router.get("/changes/review/{label}")
-def review_page(ctx: Viewer, label: str, page: PageNumber = 1) -> Response:
+def review_page(ctx: Viewer, label: str, page: PageNumber = 1, approved: str = "") -> Response:
     catalog, label = ctx.catalog, labels.checked_label(label)
     total, waiting = labels.awaiting_review(catalog, label, PAGE_SIZE, (page - 1) * PAGE_SIZE)
     items = [
         (
-            each.entry,
+            each,
             diff_versions(
                 *(
                     history.version(catalog, each.entry, n)
@@ -52,6 +52,11 @@ def review_page(ctx: Viewer, label: str, page: PageNumber = 1) -> Response:
         label=label,
         labels=labels.in_use(catalog),
         items=items,
+        approved=[
+            each
+            for each in catalog.entries([approved])
+            if labels.of_prompt(catalog, each).get(label) == each.version
+        ],
         total=total,
         page=page,
         last_page=-(-total // PAGE_SIZE),

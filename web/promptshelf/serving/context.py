@@ -14,6 +14,7 @@ from promptshelf.catalog.server import Server
 from promptshelf.playground.pinned import render_pinned
 from promptshelf.playground.renderer import Call, Question, Result
 from promptshelf.serving.core import Core, core_of
+from promptshelf.store.enums import Status
 from promptshelf.versions import history, labels, pinning
 from promptshelf.versions.pinning import Pin
 
@@ -74,8 +75,10 @@ class RequestContext:
         return auth.contacts.first(auth.contact_key(self.caller, self.request))
 
     async def _with_stand_in(self, entry: Entry, call: Call) -> Call:
-        """The stored version stands in for a broken file, and for a checkout that may lag."""
-        if call.template or not (entry.problem or entry.server.setup.transport == "git"):
+        """The stored version stands in for a file that is broken, unread, or in a clone."""
+        server = entry.server
+        is_unread = entry.path and server.status == Status.CONNECTING
+        if call.template or not (entry.problem or is_unread or server.setup.transport == "git"):
             return call
         template = await run_sync(history.template, self.catalog, entry, entry.version)
         return replace(call, template=template)

@@ -76,6 +76,8 @@ class Database:
             session.execute(text("SELECT 1"))
 
     def close(self) -> None:
+        # A thread whose task was cancelled may still hold a connection, or be about to open one.
+        event.listen(self.engine, "checkin", lambda _, record: record.invalidate())
         self.engine.dispose()
 
     def _write_lock(self) -> AbstractContextManager[None]:

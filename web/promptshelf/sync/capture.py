@@ -11,7 +11,7 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
 from promptshelf.origin import Origin, Skill
-from promptshelf.sources.library.template import Template
+from promptshelf.sources.library.template import RenderError, Template
 from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync.schedule import HOUR
@@ -105,6 +105,14 @@ def placeholders_for(descriptor: Descriptor) -> dict[str, str]:
 
 def is_captured(prompt: PromptRow | Entry, mode: str) -> bool:
     return not prompt.capture_off and (mode == "all" or (mode == "used" and prompt.capture_wanted))
+
+
+def capture_file(target: CaptureTarget, template: Template) -> Capture:
+    """A file is rendered here. A call for each would be most of a large library's import."""
+    try:
+        return Capture(target, CaptureState.CAPTURED, _text_of(template.render(target.arguments)))
+    except (RenderError, UpstreamError) as error:
+        return Capture(target, CaptureState.FAILED, error=str(error))
 
 
 class Capturer:

@@ -22,7 +22,7 @@ from promptshelf.store.columns import now
 from promptshelf.store.enums import Status
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync import capture_plan, comparison
-from promptshelf.sync.capture import Capture, Capturer
+from promptshelf.sync.capture import Capture, Capturer, capture_file
 from promptshelf.sync.capture_targets import altered_targets, first_targets
 from promptshelf.sync.comparison import Comparison
 from promptshelf.sync.damping import Damping
@@ -161,8 +161,12 @@ class Importer:
             targets += await run_sync(
                 altered_targets, self._db, compared.altered, self.server.capture_mode
             )
-        done, postponed = await self._capturer.capture(targets)
-        self._to_capture.update(postponed)
+        files = {each.id: each.file for each in (*compared.new, *compared.altered) if each.file}
+        if files:
+            done = await run_sync(lambda: [capture_file(t, files[t.id].template) for t in targets])
+        else:
+            done, postponed = await self._capturer.capture(targets)
+            self._to_capture.update(postponed)
         captures = {each.target.id: each for each in done}
         for item in (*compared.new, *compared.altered):
             item.capture = captures.get(item.id)

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from promptshelf.catalog import identity
 from promptshelf.catalog.revisions import next_revision
 from promptshelf.jsontypes import Json
-from promptshelf.origin import Origin
+from promptshelf.origin import Origin, file_digests
 from promptshelf.store.batches import batches
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
@@ -117,6 +117,7 @@ class Recorder:
                     "text": content.text,
                     "template": content.template,
                     "source": content.source,
+                    "files": file_digests(item.origin),
                     "content_digest": content.digest,
                     "server_version": self.server_version,
                 }
@@ -225,6 +226,7 @@ class Recorder:
                 text=content.text,
                 template=content.template,
                 source=content.source,
+                files=file_digests(prompt.origin),
                 **vars(self._author(prompt.origin)),
                 content_digest=content.digest,
                 quiet=not is_news,

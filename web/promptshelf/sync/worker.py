@@ -21,7 +21,7 @@ from promptshelf.sync.library_sync import LibrarySync
 from promptshelf.sync.listing_slots import ListingSlots
 from promptshelf.sync.recorder import ChangeCounts
 from promptshelf.sync.replica import Replica
-from promptshelf.sync.schedule import Schedule, Timing
+from promptshelf.sync.schedule import HOUR, Schedule, Timing
 from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.errors import NeedsAuth, UpstreamError
 
@@ -44,9 +44,10 @@ class Worker:
         if spec.library:
             self.files = LibrarySync(replica, identity.server_id(spec.name), spec.library)
             spec = replace(spec, library=self.files.library)
+        # A library that timed out would only start reading again from its first file.
         self.connection = Connection(
             replace(spec, caller_version=replica.gateway_version),
-            timeout=spec.timeout or timing.timeout,
+            timeout=spec.timeout or (HOUR if spec.library else timing.timeout),
             on_change=self._on_change,
             auth=auth,
         )

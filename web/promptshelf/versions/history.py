@@ -41,6 +41,7 @@ class Version(VersionSummary):
     descriptor: Descriptor
     text: str | None
     content_digest: str | None
+    files: dict[str, str] | None
 
 
 Detail = TypeVar("Detail", bound=VersionSummary)

@@ -35,6 +35,7 @@ class LabelMove:
 class AwaitingReview:
     entry: Entry
     labelled: int  # the version that people get now
+    rolled_back_by: str | None  # if the newest version had the label, and lost it
 
 
 def is_label(text: str) -> bool:
@@ -80,8 +81,14 @@ def awaiting_review(
         page = query.order_by(col(PromptRow.changed_at).desc()).limit(limit).offset(offset)
         labelled = dict(session.exec(page).all())
     return total, [
-        AwaitingReview(each, labelled[each.id]) for each in catalog.entries(list(labelled))
+        AwaitingReview(each, labelled[each.id], _rolled_back_by(catalog, each, label))
+        for each in catalog.entries(list(labelled))
     ]
+
+
+def _rolled_back_by(catalog: CatalogView, entry: Entry, label: str) -> str | None:
+    last = next((each for each in moves(catalog, entry) if each.label == label), None)
+    return last.moved_by if last and last.before == entry.version else None
 
 
 def put_label(catalog: CatalogView, entry: Entry, label: str, number: int, moved_by: str) -> None:

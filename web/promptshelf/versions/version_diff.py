@@ -8,6 +8,7 @@ from promptshelf.catalog.identity import digest
 from promptshelf.catalog.published_tags import with_tags_as_a_field
 from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
+from promptshelf.versions.breaking_changes import compare
 from promptshelf.versions.history import Version
 from promptshelf.versions.word_diff import Block, diff
 
@@ -18,6 +19,18 @@ class VersionDiff:
     new: Version
     descriptor: list[Block]
     text: list[Block] | None  # None unless both have a text
+
+    @property
+    def changed_files(self) -> list[str]:
+        """Of a skill's other files, whose earlier content is not kept."""
+        old, new = self.old.files, self.new.files
+        if old is None or new is None:
+            return []
+        return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+
+    @property
+    def is_breaking(self) -> bool:
+        return any(each.breaking for each in compare(self.old.descriptor, self.new.descriptor))
 
 
 def diff_versions(old: Version, new: Version) -> VersionDiff:

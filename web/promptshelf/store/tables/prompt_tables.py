@@ -67,6 +67,8 @@ class VersionRow(SQLModel, table=True):
     # Of `text` and `template`. When a later version has the same, only that one keeps them.
     content_digest: str | None = Field(default=None, sa_type=AnyText)
     source: str | None = Field(default=None, sa_type=AnyText)  # its file, as written
+    # A skill's other files, each with its digest.
+    files: dict[str, str] | None = Field(default=None, sa_column=Column(JSON(none_as_null=True)))
     author: str | None = Field(default=None, sa_type=AnyText)
     message: str | None = Field(default=None, sa_type=AnyText)
     commit: str | None = Field(default=None, sa_type=AnyText)

@@ -10,6 +10,7 @@ down_revision = "0005"
 def upgrade() -> None:
     for name in ("source", "author", "message", "commit"):
         op.add_column("version", sa.Column(name, sa.Text()))
+    op.add_column("version", sa.Column("files", sa.JSON()))
     op.create_table(
         "label",
         sa.Column("prompt_id", sa.Text(), sa.ForeignKey("prompt.id"), primary_key=True),

@@ -1,0 +1,54 @@
+// Run, follow-ups and the grid, and knowing whether the answers on show still match the form.
+
+import { sendForUpdates, stopWithin } from "./updates.js";
+
+const answers = document.querySelector("#answers");
+const source = document.querySelector("#arguments, #side-by-side");
+let answered = answers?.firstElementChild && snapshot(); // the form behind the answers on show
+
+function snapshot() {
+  const matters = (name) => /^(arg\.|empty\.|version|temperature|max_tokens)/.test(name);
+  return JSON.stringify([...new FormData(source)].filter(([name]) => matters(name)));
+}
+
+function markOutdated() {
+  answers.classList.toggle("outdated", answered !== snapshot());
+}
+
+function showAnswers(values) {
+  if (values) answered = values;
+  markOutdated();
+  answers.scrollIntoView({ block: "nearest" });
+  answers.querySelector("[data-continues] :is(input:not([type=hidden]), select, button)")?.focus();
+}
+
+// Before htmx sees it, since any other button in the playground's form asks for a preview.
+addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (submitter?.matches("[data-leaves-page]")) return event.stopPropagation();
+  const target = document.getElementById(submitter?.dataset.updates ?? form.dataset.updates);
+  if (!target) return;
+  event.preventDefault();
+  event.stopPropagation();
+  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const body = new URLSearchParams(new FormData(form, submitter));
+  const values = form === source && snapshot();
+  sendForUpdates(address, body, target, target === answers ? () => showAnswers(values) : null);
+}, true);
+
+source?.addEventListener("input", markOutdated);
+
+document.addEventListener("click", ({ target }) => target.closest("[data-stop]") && stopWithin(target));
+
+document.addEventListener("keydown", (event) => {
+  const { form, name } = event.target;
+  if (event.key !== "Enter" || event.isComposing || !form?.dataset.updates) return;
+  if (!(event.ctrlKey || event.metaKey || (name === "message" && !event.shiftKey))) return;
+  event.preventDefault();
+  form.requestSubmit();
+});
+
+// An optional box in a server's question says "no" only once it has been touched.
+answers?.addEventListener("input", ({ target }) => {
+  target.closest(".field")?.querySelector("[data-explicit-no]")?.removeAttribute("disabled");
+});

@@ -1,0 +1,115 @@
+import pytest
+
+from evaluation import capitals
+from evaluation.capitals import ASKS, CLAUDE, GPT, RAMBLES, compare, library, post, rewrite
+from support.app import eventually
+from support.provider import Reply, text_sent
+from support.scripted import prompt
+from support.server_steps import everything_stored
+
+
+@pytest.fixture
+def app(start_app, tmp_path, provider):
+    provider.replies = capitals.geographer
+    return start_app(prompts=[library(tmp_path)], model=[GPT, CLAUDE])
+
+
+def page(app, tab, name="capital"):
+    return app.http.get(f"/prompts/{app.prompt(name)['id']}{tab}").text
+
+
+def test_a_regression_comes_first_and_history_has_each_score(
+    start_app, tmp_path, provider, database
+):
+    provider.replies = capitals.geographer
+    app = start_app(prompts=[library(tmp_path)], model=[GPT], database=database)
+    rewrite(app, tmp_path, RAMBLES)
+    assert "Run · 4 calls" in page(app, "/examples")
+
+    results = compare(app, versions=[1, 2])
+
+    assert [(r["example"], r["version"], r["passed"], r["regression"]) for r in results] == [
+        ("France", 1, True, False),
+        ("France", 2, False, True),
+        ("Japan", 1, True, False),
+        ("Japan", 2, True, False),
+    ]
+    assert results[1]["failures"] == ["The answer does not contain “Paris”."]
+    history = page(app, "/history")
+    assert history.index("1 of 2 passed") < history.index("2 of 2 passed")
+    assert f'{GPT}</th> <td class="figure">4</td>' in " ".join(page(app, "/usage").split())
+
+
+def test_answers_are_reused_until_the_request_differs_or_one_asks_again(app, tmp_path, provider):
+    compare(app)
+    rewrite(app, tmp_path, RAMBLES)
+    rewrite(app, tmp_path, ASKS)
+
+    assert [each["reused"] for each in compare(app)] == [True, True]
+    assert len(provider.requests) == 2
+    compare(app, again=True)
+    compare(app, temperature=1)
+    assert len(provider.requests) == 6
+
+
+def test_a_saved_example_is_judged_once_and_its_answers_go_with_it(app, tmp_path, provider):
+    judged = Reply('{"reason": "It names no city.", "pass": false}')
+    provider.replies = lambda body: judged if "criterion" in text_sent(body) else Reply("Hm")
+    example = {"name": "Peru", "arguments": {"country": "Peru"}, "expect": [{"judge": "A city."}]}
+    saved = post(app, "examples", **example).json()
+    address = f"/prompts/{app.prompt('capital')['id']}/examples"
+    assert [each["id"] for each in app.get(address)["items"]] == [None, None, saved["id"]]
+    assert post(app, "examples", name="France").status_code == 409
+    assert post(app, "examples", name="Bad", expect=[{"regex": "("}]).status_code == 422
+
+    for _ in range(2):
+        [result] = [each for each in compare(app) if each["example"] == "Peru"]
+        assert result["failures"][0].endswith("not met: It names no city.")
+        assert len(provider.requests) == 4
+
+    assert "It names no city." in everything_stored(app.core.settings.database)
+    app.http.post(f"{address}/{saved['id']}/delete")
+    assert "It names no city." not in everything_stored(app.core.settings.database)
+
+
+def test_an_outage_is_neither_a_pass_nor_a_failure_and_is_not_stored(app, provider):
+    provider.replies = lambda body: Reply(status=401 if "claude" in body["model"] else 200)
+
+    results = compare(app, GPT, CLAUDE)
+
+    assert {(r["model"], r["passed"], bool(r["error"])) for r in results} == {
+        (GPT, True, False),
+        (CLAUDE, None, True),
+    }
+    assert post(app, "compare", models=[CLAUDE]).status_code == 502
+    assert "Run · 2 calls" in page(app, f"/examples?model={CLAUDE}")
+
+
+def test_a_servers_old_version_keeps_its_answers_when_it_no_longer_renders(
+    start_app, scripted, provider
+):
+    provider.replies = capitals.geographer
+    texts = {"capital": "The capital of {country}?"}
+    server = scripted(prompt("capital", "country"), results=texts)
+    app = start_app({"team": server.entry}, model=[GPT], capture="all")
+    post(app, "examples", name="F", arguments=capitals.FRANCE, expect=[{"contains": "Paris"}])
+    compare(app)
+    server.set(results={"capital": "Describe {country}."})
+    app.refresh("team")
+    eventually(lambda: app.prompt("capital")["version"] == 2)
+
+    assert [each["passed"] for each in compare(app, versions=[1, 2])] == [True, False]
+    assert post(app, "compare", models=[GPT], versions=[1], again=True).status_code == 409
+
+
+def test_a_new_version_is_run_once_among_replicas_if_an_admin_asked(start_app, tmp_path, provider):
+    provider.replies = capitals.geographer
+    app, other = (start_app(prompts=[library(tmp_path)], model=[GPT]) for _ in range(2))
+    app.http.post(f"/prompts/{app.prompt('capital')['id']}/auto-run", data={"model": GPT})
+
+    rewrite(app, tmp_path, RAMBLES)
+
+    eventually(lambda: "1 of 2 passed<" in page(app, "/history"))
+    app.stop()
+    other.stop()
+    assert len(provider.requests) == 2

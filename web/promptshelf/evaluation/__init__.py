@@ -1,0 +1,1 @@
+"""Runs prompts on models, and checks the answers against what examples expect."""

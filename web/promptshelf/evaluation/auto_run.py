@@ -1,0 +1,97 @@
+"""Runs a prompt's examples on each new version, where an admin has asked for that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from anyio.to_thread import run_sync
+from sqlalchemy import delete, update
+from sqlmodel import col, select
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.view import CatalogView
+from promptshelf.errors import Refusal
+from promptshelf.evaluation.grid import Grid
+from promptshelf.evaluation.grid_run import GridRun
+from promptshelf.evaluation.models.answer import STEADY
+from promptshelf.evaluation.runner import Runner
+from promptshelf.playground.pinned import render_pinned
+from promptshelf.playground.renderer import Call, Question, Renderer, Result
+from promptshelf.store.read_models import read_as
+from promptshelf.store.tables import PromptRow
+from promptshelf.store.tables.model_tables import AutoRunRow
+from promptshelf.versions.pinning import pin
+
+_PERSON = "automatic runs"  # which share one allowance
+_BEHIND = (
+    select(AutoRunRow)
+    .join(PromptRow, col(PromptRow.id) == col(AutoRunRow.prompt_id))
+    .where(col(PromptRow.version) > col(AutoRunRow.version), ~col(PromptRow.removed))
+)
+
+
+@dataclass(frozen=True)
+class AutoRun:
+    prompt_id: str
+    model: str
+    version: int
+    problem: str
+
+
+def of_prompt(catalog: CatalogView, entry: Entry) -> AutoRun | None:
+    with catalog.read() as session:
+        found = read_as(session, AutoRun, select(AutoRunRow).filter_by(prompt_id=entry.id))
+    return found[0] if found else None
+
+
+def set_model(catalog: CatalogView, entry: Entry, model: str) -> None:
+    """No model switches it off."""
+    with catalog.write() as session:
+        session.exec(delete(AutoRunRow).filter_by(prompt_id=entry.id))
+        if model:
+            session.add(AutoRunRow(prompt_id=entry.id, model=model, version=entry.version))
+
+
+@dataclass(frozen=True)
+class AutoRunner:
+    runner: Runner
+    renderer: Renderer
+    whole_catalog: Callable[[], CatalogView]
+
+    async def run_due(self) -> None:
+        catalog = self.whole_catalog()
+        while claimed := await run_sync(self._claim, catalog):
+            entry, model = claimed
+            problem = await self._run(catalog, entry, model)
+            await run_sync(partial(_change, catalog, entry, entry.version, problem=problem))
+
+    def _claim(self, catalog: CatalogView) -> tuple[Entry, str] | None:
+        """Marks a version as done before it is run, so that no two replicas pay for it."""
+        with catalog.read() as session:
+            behind = read_as(session, AutoRun, _BEHIND)
+        for due in behind:
+            for entry in catalog.entries([due.prompt_id]):
+                is_ready = not entry.problem and due.model in self.runner.models.names()
+                if is_ready and _change(catalog, entry, due.version, version=entry.version):
+                    return entry, due.model
+        return None
+
+    async def _run(self, catalog: CatalogView, entry: Entry, model: str) -> str:
+        ask = partial(self.runner.ask, _PERSON, entry)
+        try:
+            grid = await run_sync(Grid, catalog, entry, [model], [])
+            await GridRun(self.runner, catalog, entry, self._render, ask).fill(grid, STEADY)
+        except Refusal as error:
+            return str(error)
+        return next((str(cell.trial.error) for cell in grid.cells if cell.trial.error), "")
+
+    async def _render(self, entry: Entry, call: Call, _version: int | None) -> Result | Question:
+        """From the stored version where there is one, as a file may have changed again since."""
+        pinned = await run_sync(pin, self.whole_catalog(), entry, entry.version)
+        return await render_pinned(self.renderer, _PERSON, pinned, call)
+
+
+def _change(catalog: CatalogView, entry: Entry, if_at: int, **values: object) -> bool:
+    row = update(AutoRunRow).filter_by(prompt_id=entry.id, version=if_at)
+    with catalog.write() as session:
+        return bool(session.exec(row.values(values)).rowcount)

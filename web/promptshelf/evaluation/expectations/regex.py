@@ -1,0 +1,22 @@
+"""A regular expression matches somewhere in the answer."""
+
+import re
+
+from promptshelf.errors import Invalid
+from promptshelf.evaluation.expectations import time_limit, timed_checks
+from promptshelf.evaluation.expectations.kind import Kind, Subject, Verdict, quoted, some_text
+
+
+def read(value: object) -> str:
+    try:
+        return re.compile(some_text(value)).pattern
+    except (re.error, OverflowError, RecursionError) as error:
+        raise Invalid(f"it is not a regular expression ({error})") from error
+
+
+async def check(pattern: str, subject: Subject) -> Verdict:
+    what = f"the pattern {quoted(pattern)}"
+    return await time_limit.check(timed_checks.mismatch, pattern, subject.text, what)
+
+
+KIND = Kind("regex", "matches the pattern", check, read)

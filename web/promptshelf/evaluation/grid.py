@@ -1,0 +1,151 @@
+"""A prompt's examples against versions and models: what is stored, and what a run would cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from promptshelf.catalog.entry import Entry
+from promptshelf.catalog.view import CatalogView
+from promptshelf.curation import examples
+from promptshelf.curation.examples import Example
+from promptshelf.errors import Conflict, Invalid
+from promptshelf.evaluation import stored_answers
+from promptshelf.evaluation.stored_answers import Place, Stored, arguments_digest
+from promptshelf.evaluation.trial import Trial
+from promptshelf.versions.pinning import pin
+
+MAX_COLUMNS = 12
+MAX_CELLS = 400
+
+
+@dataclass(frozen=True)
+class Column:
+    model: str
+    version: int
+    obstacle: str = ""  # why this version cannot be rendered now; its stored answers still count
+
+
+@dataclass
+class Cell:
+    number: int
+    example: Example
+    column: Column
+    trial: Trial
+    stored: Stored | None
+    is_readable: bool  # whether the example's expectations can be used
+    is_reused: bool = False
+
+    @property
+    def place(self) -> Place:
+        return self.column.version, self.column.model, arguments_digest(self.example.arguments)
+
+    @property
+    def can_run(self) -> bool:
+        return self.is_readable and bool(self.stored or not self.column.obstacle)
+
+    def calls(self, *, again: bool) -> int:
+        if not self.can_run:
+            return 0
+        needs_answer = not self.column.obstacle and (again or not self.stored)
+        to_check = self.trial.expectations if needs_answer else self.trial.unchecked
+        return needs_answer + sum(each.kind.calls_a_model for each in to_check)
+
+    def take(self, stored: Stored) -> None:
+        self.stored, self.is_reused = stored, True
+        self.trial.answer, self.trial.verdicts = stored.answer, dict(stored.verdicts)
+
+
+@dataclass(frozen=True)
+class Row:
+    example: Example
+    cells: list[Cell]
+
+    def is_regression(self, cell: Cell) -> bool:
+        """It fails where an older version passed; with one version, where an earlier model did."""
+        earlier = [each for each in self.cells if each.number < cell.number]
+        if len({each.column.version for each in self.cells}) > 1:
+            earlier = [each for each in earlier if each.column.model == cell.column.model]
+        return cell.trial.passed is False and any(each.trial.passed for each in earlier)
+
+    @property
+    def urgency(self) -> tuple[bool, bool, bool]:
+        return (
+            any(map(self.is_regression, self.cells)),
+            any(each.trial.passed is False for each in self.cells),
+            any(each.trial.error for each in self.cells),
+        )
+
+
+class Grid:
+    def __init__(
+        self,
+        catalog: CatalogView,
+        entry: Entry,
+        models: Sequence[str],
+        versions: Sequence[int | str],
+    ) -> None:
+        """Reads the database, and calls neither a server nor a model."""
+        self.models = list(dict.fromkeys(models))
+        wanted = list(dict.fromkeys(versions or [entry.version]))
+        saved = examples.of_prompt(catalog, entry)
+        width = len(self.models) * len(wanted)
+        if width > MAX_COLUMNS or width * len(saved) > MAX_CELLS:
+            raise Invalid(
+                f"A comparison has at most {MAX_COLUMNS} columns and {MAX_CELLS} cells; "
+                "choose fewer models or versions."
+            )
+        obstacles = dict(resolve_version(catalog, entry, each) for each in wanted)
+        self.versions = sorted(obstacles)
+        self.columns = [Column(m, v, obstacles[v]) for m, v in product(self.models, self.versions)]
+        stored = stored_answers.at_versions(catalog, entry, self.versions, self.models)
+        self.cells: list[Cell] = []
+        self._rows = [self._add_row(each, stored) for each in saved]
+
+    @property
+    def rows(self) -> list[Row]:
+        """Regressions first, then other failures."""
+        return sorted(self._rows, key=lambda row: row.urgency, reverse=True)
+
+    @property
+    def needs_a_judge(self) -> bool:
+        return any(e.kind.calls_a_model for cell in self.cells for e in cell.trial.expectations)
+
+    @property
+    def is_complete(self) -> bool:
+        return all(cell.trial.passed is not None for cell in self.cells if cell.can_run)
+
+    def calls(self, *, again: bool) -> int:
+        return sum(cell.calls(again=again) for cell in self.cells)
+
+    def passed_in(self, column: Column) -> int:
+        return sum(cell.column == column and bool(cell.trial.passed) for cell in self.cells)
+
+    def require_runnable(self, *, again: bool) -> None:
+        if not self.cells:
+            raise Invalid("This prompt has no examples to run; save one first.")
+        for cell in self.cells:
+            if cell.column.obstacle and (again or not cell.stored):
+                raise Conflict(cell.column.obstacle)
+
+    def _add_row(self, example: Example, stored: dict[Place, Stored]) -> Row:
+        case, row = Trial.expecting(example.expect), Row(example, [])
+        for column in self.columns:
+            trial = Trial(case.expectations, error=case.error)
+            cell = Cell(len(self.cells), example, column, trial, None, not case.error)
+            if found := stored.get(cell.place):
+                cell.take(found)
+            self.cells.append(cell)
+            row.cells.append(cell)
+        return row
+
+
+def resolve_version(catalog: CatalogView, entry: Entry, wanted: int | str) -> tuple[int, str]:
+    """Its number, and why it cannot be rendered, if it cannot."""
+    if str(wanted) == str(entry.version):
+        return entry.version, ""
+    try:
+        return pin(catalog, entry, wanted).entry.version, ""
+    except Conflict as error:
+        if not str(wanted).isdecimal():
+            raise
+        return int(wanted), str(error)

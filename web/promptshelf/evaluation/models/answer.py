@@ -1,0 +1,60 @@
+"""What a model is asked, and what it has answered so far."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from promptshelf.evaluation.models.conversation import Conversation
+from promptshelf.evaluation.models.model import Model
+
+DEFAULT_MAX_TOKENS = 4096
+
+Temperature = Annotated[float, Field(ge=0, le=2)]
+MaxTokens = Annotated[int, Field(ge=1, le=200_000)]
+
+
+class Sampling(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    temperature: Temperature | None = None  # None leaves it to the provider
+    max_tokens: MaxTokens = DEFAULT_MAX_TOKENS
+
+    def overridden(self, temperature: float | None, max_tokens: int | None) -> "Sampling":
+        return Sampling(
+            temperature=self.temperature if temperature is None else temperature,
+            max_tokens=max_tokens or self.max_tokens,
+        )
+
+
+STEADY = Sampling(
+    temperature=0
+)  # for examples, whose results should differ only if the prompt does
+
+
+@dataclass
+class Answer:
+    """Filled in as it arrives, so that a call that fails or is stopped leaves what it got."""
+
+    text: str = ""
+    finish_reason: str = ""  # stop, length, refusal, or the provider's own word
+    input_tokens: int = 0
+    output_tokens: int = 0
+    is_estimate: bool = False  # the provider did not count the tokens
+    cost: float | None = None  # in US dollars
+    latency_ms: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass
+class Exchange:
+    model: Model
+    conversation: Conversation
+    sampling: Sampling
+    on_text: Callable[[str], None] = lambda _: None
+    answer: Answer = field(default_factory=Answer)

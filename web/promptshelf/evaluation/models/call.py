@@ -1,0 +1,153 @@
+"""Calls a model, within limits on time, size and retries."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from contextlib import aclosing
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import httpx2
+from anyio.to_thread import run_sync
+
+from promptshelf.evaluation.models.answer import Exchange
+from promptshelf.evaluation.models.caveats import caveats
+from promptshelf.evaluation.models.conversation import estimate_tokens
+from promptshelf.evaluation.models.failures import (
+    ModelFailed,
+    ModelTimedOut,
+    ProviderError,
+    key_advice,
+)
+from promptshelf.evaluation.models.model import Model
+from promptshelf.evaluation.models.prices import cost_of
+from promptshelf.upstream.transport.link_local import NO_LINK_LOCAL, LinkLocal
+from promptshelf.upstream.transport.tls import ssl_context
+
+MAX_SECONDS = 600
+MAX_ANSWER_CHARACTERS = 1_000_000
+RETRY_PAUSES = (0.5, 1.5)
+_LONGEST_PAUSE = 5
+_SECONDS_TO_CONNECT = 10
+_PLAIN_HEADERS = ("host", "accept", "content-", "connection", "user-agent", "anthropic-version")
+
+Ask = Callable[[Exchange], Coroutine[Any, Any, None]]  # `call`, or something that guards it
+
+
+async def call(exchange: Exchange, timeout: float) -> None:
+    """Fills in the exchange's answer. `timeout` is how long the provider may be silent."""
+    model, answer = exchange.model, exchange.answer
+    answer.warnings += exchange.conversation.warnings
+    if model.lacks_key:
+        raise ModelFailed(f"{model.name} has no key. {key_advice(model)}", is_outage=True)
+    adapter = await run_sync(_load_adapter, model)
+    started, is_charged = time.perf_counter(), True
+    try:
+        async with _http_client(model, timeout) as http, asyncio.timeout(max(MAX_SECONDS, timeout)):
+            await _read_with_retries(exchange, adapter, http)
+    except ProviderError as error:
+        is_charged = bool(answer.text)
+        raise error.explained(model) from None
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+        is_charged = False
+        raise _unreachable(model, error) from None
+    except httpx2.TimeoutException:
+        message = f"{model.name} sent nothing for {timeout:g} s, so the call was ended."
+        raise ModelTimedOut(message, is_outage=not answer.text) from None
+    except TimeoutError:
+        raise ModelTimedOut(f"{model.name} took too long, so the call was ended.") from None
+    except (httpx2.HTTPError, OSError):
+        raise _cut_off(model) from None
+    except (ValueError, TypeError, AttributeError, httpx2.InvalidURL):
+        # The libraries do not validate a reply, so a malformed one fails wherever it is first used.
+        message = f"{model.host} did not answer in the form of its API; check the address."
+        raise ModelFailed(message) from None
+    finally:
+        answer.latency_ms = round((time.perf_counter() - started) * 1000)
+        # Two pieces may each hold half of a character.
+        answer.text = answer.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if is_charged:
+            _count(exchange)
+    answer.warnings += caveats(exchange)
+
+
+def _load_adapter(model: Model) -> ModuleType:
+    """A provider's library takes a second or two to import, so this runs in a thread."""
+    ssl_context()
+    return import_module(f"{__package__}.{model.provider.adapter}")
+
+
+def _http_client(model: Model, timeout: float) -> httpx2.AsyncClient:
+    async def drop_ambient_headers(request: httpx2.Request) -> None:
+        """Each library adds headers from its maker's variables, which are for no one else."""
+        own_key = model.key or "none"
+        for name, value in list(request.headers.items()):
+            if not name.startswith(_PLAIN_HEADERS) and value.removeprefix("Bearer ") != own_key:
+                del request.headers[name]
+
+    hooks = [*NO_LINK_LOCAL["request"]] if model.is_added else []
+    if model.is_added or model.provider.name not in ("anthropic", "openai"):
+        hooks.append(drop_ambient_headers)
+    return httpx2.AsyncClient(
+        verify=ssl_context(),
+        timeout=httpx2.Timeout(timeout, connect=min(timeout, _SECONDS_TO_CONNECT)),
+        follow_redirects=False,  # the key would go along
+        event_hooks={"request": hooks},
+    )
+
+
+async def _read_with_retries(
+    exchange: Exchange, adapter: ModuleType, http: httpx2.AsyncClient
+) -> None:
+    pauses = list(RETRY_PAUSES)
+    while True:
+        try:
+            return await _read(exchange, adapter, http)
+        except ProviderError as error:
+            if exchange.answer.text:
+                raise
+            if exchange.sampling.temperature is not None and error.objects_to("temperature"):
+                exchange.sampling = exchange.sampling.model_copy(update={"temperature": None})
+                warning = f"{exchange.model.name} refused that temperature, so it used its own."
+                exchange.answer.warnings.append(warning)
+            elif pauses and error.is_passing and (error.retry_after or 0) <= _LONGEST_PAUSE:
+                await asyncio.sleep(max(pauses.pop(0), error.retry_after or 0))
+            else:
+                raise
+
+
+async def _read(exchange: Exchange, adapter: ModuleType, http: httpx2.AsyncClient) -> None:
+    answer = exchange.answer
+    async with aclosing(adapter.stream(exchange, http)) as pieces:
+        async for piece in pieces:
+            answer.text += piece
+            if len(answer.text) > MAX_ANSWER_CHARACTERS:
+                raise ModelFailed(f"The answer passed {MAX_ANSWER_CHARACTERS:,} characters.")
+            if piece:
+                exchange.on_text(piece)
+    if answer.finish_reason in ("", "error"):
+        raise _cut_off(exchange.model)
+
+
+def _cut_off(model: Model) -> ModelFailed:
+    return ModelFailed(f"The answer of {model.name} was cut off before its end; try again.")
+
+
+def _unreachable(model: Model, error: Exception) -> ModelFailed:
+    advice = "check its address, and that it is running"
+    if isinstance(error, LinkLocal):
+        advice = str(error)
+    elif "CERTIFICATE" in str(error):
+        advice = "its certificate is not trusted"
+    return ModelFailed(f"{model.name} cannot be reached at {model.host}: {advice}.", is_outage=True)
+
+
+def _count(exchange: Exchange) -> None:
+    answer = exchange.answer
+    if answer.input_tokens <= 0:
+        answer.input_tokens, answer.is_estimate = exchange.conversation.tokens, True
+    if answer.output_tokens <= 0:
+        answer.output_tokens = estimate_tokens(answer.text)
+        answer.is_estimate |= bool(answer.text)
+    answer.cost = cost_of(exchange.model, answer)

@@ -1,0 +1,124 @@
+"""A prompt's messages, as turns that a model takes."""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import filetype
+
+from promptshelf.errors import Invalid
+from promptshelf.jsontypes import Json
+
+_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_PDF = "application/pdf"
+_BYTES_PER_TOKEN = 4
+_TOKENS_PER_FILE = 1600  # about what a large picture, or a page, costs
+
+
+@dataclass(frozen=True)
+class File:
+    media_type: str
+    base64: str
+
+    @property
+    def is_picture(self) -> bool:
+        return self.media_type in _PICTURES
+
+
+Part = str | File
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: str
+    parts: list[Part]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def files(self) -> list[File]:
+        return [part for part in self.parts if isinstance(part, File)]
+
+
+@dataclass
+class Conversation:
+    turns: list[Turn] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # about what could not be sent as it was
+
+    @classmethod
+    def of(cls, messages: list[Json]) -> "Conversation":
+        """`messages` are MCP's."""
+        conversation = cls()
+        for number, message in enumerate(messages, 1):
+            conversation._add_message(f"Message {number}", message)
+        if not conversation.turns:
+            reasons = " ".join(conversation.warnings[:3])
+            raise Invalid(f"This prompt has nothing that a model can take. {reasons}".strip())
+        return conversation
+
+    @classmethod
+    def saying(cls, text: str) -> "Conversation":
+        return cls([Turn("user", [text])])
+
+    @property
+    def text_tokens(self) -> int:
+        return sum(estimate_tokens(turn.text) for turn in self.turns)
+
+    @property
+    def tokens(self) -> int:
+        """An estimate."""
+        return self.text_tokens + _TOKENS_PER_FILE * sum(len(turn.files) for turn in self.turns)
+
+    def add(self, role: str, part: Part) -> None:
+        """Some providers refuse an empty text, or two turns in a row from one role."""
+        if isinstance(part, str) and not part.strip():
+            return
+        if not self.turns or self.turns[-1].role != role:
+            self.turns.append(Turn(role, []))
+        self.turns[-1].parts.append(part)
+
+    def _add_message(self, place: str, message: Json) -> None:
+        role = "assistant" if message.get("role") == "assistant" else "user"
+        if role != message.get("role"):
+            self.warnings.append(f"{place} has a role that MCP lacks, so it went as the user's.")
+        match message.get("content"):
+            case {"type": "text", "text": str(text)}:
+                self.add(role, text)
+            case {"type": "resource", "resource": {"text": str(text)} as resource}:
+                self.add(role, f"<resource uri={_uri(resource)}>\n{text}\n</resource>")
+            case {"type": "resource_link", **link}:
+                self.add(role, f"<resource uri={_uri(link)} />")
+                self.warnings.append(f"{place} links to a resource; only its address was sent.")
+            case {"type": "image", "data": str(data)} | {"resource": {"blob": str(data)}}:
+                self._add_file(place, role, data)
+            case {"type": "audio"}:
+                self._leave_out(place, "it is audio, and only text, pictures and PDFs are sent")
+            case _:
+                self._leave_out(place, "its content is of an unknown kind")
+
+    def _add_file(self, place: str, role: str, encoded: str) -> None:
+        try:
+            data = base64.b64decode("".join(encoded.split()), validate=True)
+        except ValueError:
+            return self._leave_out(place, "its data is not Base64")
+        media_type = filetype.guess_mime(data) if data else None
+        if media_type not in (*_PICTURES, _PDF):
+            return self._leave_out(place, "a model takes only PNG, JPEG, GIF, WebP and PDF files")
+        if role == "assistant":
+            return self._leave_out(place, "a model takes files only from the user")
+        return self.add(role, File(media_type, base64.b64encode(data).decode()))
+
+    def _leave_out(self, place: str, reason: str) -> None:
+        self.warnings.append(f"{place} was left out: {reason}.")
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
+
+
+def _uri(resource: Mapping[Any, Any]) -> str:
+    return json.dumps(str(resource.get("uri", "")), ensure_ascii=False)

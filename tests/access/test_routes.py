@@ -14,6 +14,9 @@ OPEN = (
 
 # The first match decides.
 ROLES = (
+    (r"\w+ /models.*|POST /prompts/{id}/auto-run", Role.ADMIN),
+    (r"POST /prompts/{id}/(run|follow-up|side-by-side|grid)", Role.EDITOR),
+    (r"(POST|DELETE) /api/v1/prompts/{id}/(run|compare|examples.*)", Role.EDITOR),
     (r"\w+ (/api/v1)?/webhooks.*", Role.ADMIN),
     (r"\w+ /prompts/{id}/(upkeep|owner|deprecate|reinstate|keep)", Role.EDITOR),
     (r"\w+ /(tokens|people).*", Role.ADMIN),

@@ -142,6 +142,7 @@ def browser():
         yield browser
 
 
+@pytest.mark.slow
 def test_a_draft_survives_a_reload_and_a_conflict(start_app, folder, browser):
     app = start_app(prompts=[folder])
     with browser.new_context() as context:
@@ -169,6 +170,7 @@ def test_a_draft_survives_a_reload_and_a_conflict(start_app, folder, browser):
         expect(page.get_by_label("Source")).to_have_value(SAVED[1:].replace("\r", ""))
 
 
+@pytest.mark.slow
 def test_a_newcomer_writes_a_first_prompt_without_a_flag_or_a_script(tmp_path, browser):
     with App(tmp_path) as app, browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()

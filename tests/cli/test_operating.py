@@ -11,6 +11,8 @@ from support.app import AppProcess, Client, eventually, run, write_config
 from support.library import save
 from support.scripted import prompt
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_second_serve_on_one_database_is_refused(tmp_path):
     with AppProcess(tmp_path) as first:

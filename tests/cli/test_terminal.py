@@ -8,6 +8,8 @@ import pytest
 from support.app import COMMAND, App, free_port, run
 from support.scripted import prompt
 
+pytestmark = pytest.mark.slow
+
 REVIEW = "---\ndescription: Review a diff\narguments: [{name: diff, required: true}]\n---\n"
 REVIEW += "For $5, $HOME and {{x}}: {{diff}}."
 SKILL = "---\nname: ci-help\ndescription: Helps with CI\n---\nRun check.sh"

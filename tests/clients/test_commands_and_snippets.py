@@ -58,7 +58,7 @@ def test_each_clients_spelling(client, text, note):
         ("opencode", {"shape": "uU"}, "/s:p", "drops attachments"),
         ("goose", {"shape": "uu"}, "/prompt p", "take turns"),
         ("vscode", {"server": "a b", "name": "go🚀"}, "/a_b.go__", "/mcp.a_b.go__"),
-        ("gemini-cli", {"name": " a  b ", "a": 'x"'}, "/a-b", "a quote"),
+        ("gemini-cli", {"name": " a  b ", "a": 'x"\\'}, '/a-b --a="x\\"\\\\"', None),
         ("gemini-cli", {"shape": "ua"}, "/p", "only the first message"),
         ("zed", {"a": "1", "b": "2"}, "/p", "two or more arguments"),
         ("zed", {"name": "compact"}, "/s.compact", None),

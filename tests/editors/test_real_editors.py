@@ -1,6 +1,7 @@
 """Connect's own snippets and our own commands, in the real editors."""
 
 import html
+import json
 import re
 
 import httpx2
@@ -57,7 +58,10 @@ def test_awkward_values_reach_the_model(editor, library, start_app):
     received = editor.send(shown(page, f"gateway-{editor.key}"))
 
     assert f'id="gateway-{editor.key}-warning"' not in page.text
-    assert "«" + "|".join(values.values()) + "»" in received
+    expected = "«" + "|".join(values.values()) + "»"
+    if editor.key == "gemini-cli":  # it gives the model the text as a JSON string
+        expected = json.dumps(expected, ensure_ascii=False)
+    assert expected in received
     assert "first reached the gateway" in app.http.get("/connect").text
 
 

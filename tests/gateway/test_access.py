@@ -37,7 +37,9 @@ def token(app, *groups, role="viewer"):
 def test_every_path_needs_a_token(company, wire):
     for path in ("/mcp", f"/mcp/{company.legal_scope}", "/mcp/collections/picks"):
         response = wire(company, path=path).post("prompts/list")
-        assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
+        metadata = f"https://shelf.example/.well-known/oauth-protected-resource{path}"
+        assert response.status_code == 401
+        assert response.headers["WWW-Authenticate"] == f'Bearer resource_metadata="{metadata}"'
 
 
 def test_the_public_host_is_served_and_no_other(company, wire):
@@ -79,10 +81,10 @@ def test_a_hidden_server_looks_like_one_that_does_not_exist(company, wire):
     assert (hidden.status_code, hidden.text) == (404, unknown.text)
 
 
-def test_the_connect_page_keeps_to_groups_and_asks_for_a_token(company):
+def test_the_connect_page_keeps_to_groups_and_offers_a_token(company):
     http = company.as_token(token(company)).http
     page = http.get("/connect").text
-    assert "https://shelf.example/mcp" in page and "Bearer YOUR_TOKEN" in page
+    assert "https://shelf.example/mcp" in page and "Use a token instead" in page
     assert "legal" not in page
     assert http.get("/connect", params={"scope": company.legal_scope}).status_code == 404
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from promptshelf.catalog import identity
+from promptshelf.catalog.gateway_names import free_gateway_name, plain_gateway_name
 from support.app import App, eventually, free_port
 from support.scripted import prompt
 
@@ -101,8 +102,8 @@ def test_colliding_names_stay_apart_and_never_change(scripted, start_app, wire):
 
 @given(st.text(), st.text(min_size=1))
 def test_any_name_gives_callable_gateway_names(server, name):
-    plain = identity.plain_gateway_name(server, name)
-    second = identity.free_gateway_name(plain, identity.prompt_id(server, name), {plain})
+    plain = plain_gateway_name(server, name)
+    second = free_gateway_name(plain, identity.prompt_id(server, name), {plain})
     assert CALLABLE.fullmatch(plain) and CALLABLE.fullmatch(second) and plain != second
 
 

@@ -12,12 +12,12 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp_types import ErrorData
 from pydantic import ValidationError
 
-from promptshelf.sdk import local_errors
+from promptshelf.sdk import transport_errors
+from promptshelf.sdk.incoming_results import keep_raw_results, send_raw
 from promptshelf.sdk.large_replies import wrapped
 from promptshelf.sdk.lenient_handshake import LenientHandshake
 from promptshelf.sdk.private_names import PerRequestError, is_mcp_request, is_sse_transport
-from promptshelf.sdk.raw_results import keep_raw_results, send_raw
-from promptshelf.sdk.stand_in_errors import UNREADABLE, stand_in
+from promptshelf.sdk.undeliverable_replies import UNREADABLE, stand_in
 from promptshelf.upstream.diagnosis import is_wrong_protocol
 from support.scripted import prompt
 
@@ -104,11 +104,11 @@ async def test_lenient_handshake_takes_back_what_callbacks_would_declare(scripte
 @pytest.mark.parametrize(
     ("fault", "is_recognised"),
     [
-        ({"raw": "{not json"}, local_errors.is_unreadable_reply),
-        ({"status": 302, "headers": {"Location": "/other"}}, local_errors.is_transport_failure),
+        ({"raw": "{not json"}, transport_errors.is_unreadable_reply),
+        ({"status": 302, "headers": {"Location": "/other"}}, transport_errors.is_transport_failure),
         (
             {"status": 200, "headers": {"Content-Type": "text/event-stream"}},
-            local_errors.is_transport_failure,
+            transport_errors.is_transport_failure,
         ),
     ],
 )
@@ -128,7 +128,9 @@ async def test_local_errors_lose_the_advice_for_programmers():
 
     assert "ServerSettings" in str(raised.value)
     assert (
-        0 < len(". ".join(local_errors.sentences_for_users(raised.value))) < len(str(raised.value))
+        0
+        < len(". ".join(transport_errors.sentences_for_users(raised.value)))
+        < len(str(raised.value))
     )
 
 
@@ -143,7 +145,7 @@ async def test_stand_in_errors_end_a_call_that_an_unreadable_reply_leaves_waitin
         with pytest.raises(MCPError) as raised:
             await client.list_prompts()
 
-    assert local_errors.is_transport_failure(raised.value)
+    assert transport_errors.is_transport_failure(raised.value)
 
 
 async def test_large_replies_pass_through_as_one_string(scripted):

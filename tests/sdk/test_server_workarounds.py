@@ -13,7 +13,7 @@ from mcp_types import ListPromptsResult
 
 from promptshelf.sdk.legacy_clients import AnnouncingServer, answer_in, session_owner
 from promptshelf.sdk.logs import silence_sdk_logs
-from promptshelf.sdk.verbatim_results import add_verbatim_fields, send_verbatim
+from promptshelf.sdk.outgoing_results import add_verbatim_fields, send_verbatim
 from support.programs import ROOT
 
 HELLO = {

@@ -36,7 +36,7 @@ def test_a_server_is_added_used_and_removed(start_app, scripted, database):
     assert (app.servers(), app.names(), rows(database)["added_server"]) == ({}, [], [])
 
     server.set(prompts=[prompt("review", "code")])
-    add(app, "team", server.url)
+    add(app, "team", server.url, groups=["ops"])
     app.server_when("team", "ok")
     assert [version["change"] for version in app.versions(review)] == ["added", "changed"]
     assert "authorization" not in sent(app, "team", server)

@@ -33,6 +33,7 @@ def test_every_address_on_every_page_has_the_prefix(app):
     assert f"{app.url}/prompts{found['url']}/history" in app.http.get("/prompts/changes.atom").text
 
 
+@pytest.mark.slow
 def test_a_person_signs_in_searches_and_previews(app):
     with chromium() as browser, browser.new_context() as context:
         page, requested = context.new_page(), []

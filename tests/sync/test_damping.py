@@ -74,6 +74,7 @@ def test_one_empty_listing_removes_nothing_but_a_lasting_one_does(
     eventually(lambda: summaries(app, found) == ["prompt added", "prompt removed"])
 
 
+@pytest.mark.slow
 def test_a_server_that_flaps_makes_a_few_versions_and_a_warning(start_app, scripted):
     server = scripted(prompt("a", title="0"))
     app = start_app({"team": server.entry})

@@ -154,6 +154,7 @@ def test_a_folder_in_a_checkout_gets_authors_where_a_file_matches(start_app, rep
     assert facts(app, "a", "author") == [("First Author",), ("Second Author",)]
 
 
+@pytest.mark.slow
 def test_check_reads_a_repository(repository):
     repository.commit({"a.md": "Text"})
 

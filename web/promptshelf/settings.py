@@ -49,6 +49,8 @@ class Settings(BaseSettings):
     idle: Seconds = 600
     capture: CaptureMode = "used"
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
+    model: Names = []
+    model_timeout: Seconds = 120
     anonymous: bool = False
     public_url: HttpUrl | None = None
     secret_key: SecretStr | None = None

@@ -6,6 +6,7 @@ from promptshelf.api import (
     exports,
     health,
     metrics,
+    models,
     prompts,
     search,
     servers,
@@ -14,6 +15,7 @@ from promptshelf.api import (
 
 ROUTERS = (
     prompts.router,
+    models.router,
     authoring.router,
     exports.router,
     search.router,

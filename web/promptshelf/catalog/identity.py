@@ -1,12 +1,10 @@
-"""Ids and gateway names."""
+"""The ids of servers and prompts, and the digests and slugs that they are made of."""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Container
 from itertools import count
-
-GATEWAY_NAME_LENGTH = 64
 
 
 def digest(*parts: str) -> str:
@@ -32,16 +30,3 @@ def free_prompt_id(server_id: str, name: str, taken: Container[str]) -> str:
 def slug(text: str) -> str:
     unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return re.sub("[^A-Za-z0-9_-]+", "-", unaccented).strip("-_")
-
-
-def plain_gateway_name(server_name: str, name: str) -> str:
-    # The server's part is cut first, since the prompt's is what people look for.
-    server, prompt = slug(server_name)[-24:].strip("-_"), slug(name) or "prompt"
-    return f"{server}_{prompt}".lstrip("_")[:GATEWAY_NAME_LENGTH]
-
-
-def free_gateway_name(plain: str, prompt_id: str, taken: Container[str]) -> str:
-    if plain not in taken:
-        return plain
-    suffix = f"-{prompt_id[-10:]}"
-    return plain[: GATEWAY_NAME_LENGTH - len(suffix)] + suffix

@@ -15,6 +15,7 @@ from promptshelf.cli.find_and_render import render, search
 from promptshelf.cli.options import Configs, Folders, Repositories, Timeout, read_settings
 from promptshelf.cli.pull import pull
 from promptshelf.cli.serve import serve
+from promptshelf.cli.test import test
 from promptshelf.errors import Invalid, Refusal
 from promptshelf.sources.config.reader import ConfigError, read_configs, summarise
 
@@ -24,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, search, render, pull):
+for command in (serve, search, render, pull, test):
     app.command()(command)
 app.add_typer(token.app, name="token")
 
@@ -71,7 +72,7 @@ def check(
 ) -> None:
     """Connect to the servers and lint their prompts. Exits 1 on an error."""
     from promptshelf.check import console, report
-    from promptshelf.cli.run_server import configure_logging
+    from promptshelf.cli.uvicorn_server import configure_logging
     from promptshelf.sources.declared import Sources
     from promptshelf.sources.library.git.clone import checked_out
 

@@ -16,6 +16,7 @@ from promptshelf.cli.options import (
     setting_option,
 )
 from promptshelf.cli.process_tuning import before_loading
+from promptshelf.cli.test import Models, ModelTimeout
 
 
 def _oidc(setting: str, metavar: str, help: str) -> Any:
@@ -45,6 +46,8 @@ def serve(
         str | None,
         setting_option("embedding_model", "ID|DIR|off", "The model for search by meaning."),
     ] = None,
+    model: Models = None,
+    model_timeout: ModelTimeout = None,
     anonymous: Annotated[
         bool | None, Option("--anonymous", help="Admit viewers who have not signed in.")
     ] = None,
@@ -90,8 +93,8 @@ def serve(
     """Run the app; with no source, on the starter library."""
     settings = read_settings(**context.params)  # first, so that a typo is refused at once
     before_loading()
-    from promptshelf.cli import run_server
+    from promptshelf.cli import uvicorn_server
 
-    run_server.configure_logging()
+    uvicorn_server.configure_logging()
     with suppress(KeyboardInterrupt):
-        run_server.serve(settings)
+        uvicorn_server.serve(settings)

@@ -46,7 +46,7 @@ def test(
     model_timeout: ModelTimeout = None,
 ) -> None:
     """Run the examples in prompt files. Exits 1 if an expectation fails, 2 if it cannot run."""
-    from promptshelf.cli.run_server import configure_logging
+    from promptshelf.cli.uvicorn_server import configure_logging
     from promptshelf.evaluation import library_suite, suite_report
     from promptshelf.evaluation.models.answer import STEADY
     from promptshelf.evaluation.models.call import call

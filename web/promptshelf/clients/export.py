@@ -18,7 +18,7 @@ from promptshelf.store.enums import CaptureState
 from promptshelf.sync.supervisor import Supervisor
 from promptshelf.upstream.errors import Refused, UpstreamError
 from promptshelf.upstream.replies import Rendered
-from promptshelf.upstream.results import ASKS_FOR_INPUT
+from promptshelf.upstream.result_parsing import ASKS_FOR_INPUT
 from promptshelf.versions import history, pinning
 from promptshelf.versions.transcript import transcript
 

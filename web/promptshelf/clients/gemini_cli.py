@@ -1,7 +1,6 @@
 """Gemini CLI."""
 
 import re
-from dataclasses import replace
 
 import tomli_w
 
@@ -14,23 +13,13 @@ from promptshelf.clients.slash_command import Command, Target
 
 def command(target: Target) -> Command:
     line = Command("/" + "-".join(target.name.split()))
-    # Only a value without a name has its escapes undone, and only a required one can be so given.
-    unnamed = [a for a, value in target.given if a.required and value and not _as_named(value)]
-    named = [each for each in target.arguments if each not in unnamed]
-    if any(each.required and not target.values.get(each.name) for each in named):
-        named, unnamed = list(target.arguments), []
-    line.add_positional(replace(target, arguments=unnamed), lambda v: double_quoted(v, '\\"'))
-    line.add_named(replace(target, arguments=named), "--", _as_named)
+    line.add_named(target, "--", lambda value: double_quoted(value, '\\"') if value else None)
     line.warn(re.search(r"\s\s|\t", line.text), "Gemini CLI collapses repeated spaces in a value.")
     line.warn(
         target.shape.starts_with_an_attachment, "Gemini CLI fails unless the first message is text."
     )
     line.warn(len(target.shape.messages) > 1, "Gemini CLI uses only the first message.")
     return line
-
-
-def _as_named(value: str) -> str | None:
-    return f'"{value}"' if value and '"' not in value and not value.endswith("\\") else None
 
 
 def own_command(target: Target) -> Command:

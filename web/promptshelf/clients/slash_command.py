@@ -110,8 +110,7 @@ class Command:
             obstacle = "line breaks" if re.search("[\r\n]", value) else "control characters"
             reason = f"has {obstacle}, which a command cannot carry"
         elif (quoted := quote(value)) is None:
-            obstacle = "a quote" if re.search("[\"']", value) else "a last backslash"
-            reason = f"has {obstacle} that this client cannot escape" if value else "is empty"
+            reason = "has a quote that this client cannot escape" if value else "is empty"
             reason += ", so it is left out"
         else:
             self.text += f" {key}{quoted}"

@@ -41,7 +41,14 @@ def writing(catalog: CatalogView, slug: str) -> Iterator[tuple[Session, Collecti
     """Writers of one collection take turns, so each builds on what the last one saved."""
     with catalog.write() as session:
         session.exec(select(CollectionRow.slug).filter_by(slug=slug).with_for_update()).all()
-        yield session, find_row(catalog, session, slug)
+        row = find_row(catalog, session, slug)
+        row.revision += 1
+        yield session, row
+
+
+def revision(catalog: CatalogView, slug: str) -> int | None:
+    with catalog.read() as session:
+        return session.exec(select(CollectionRow.revision).filter_by(slug=slug)).first()
 
 
 def _has_member(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -13,7 +13,7 @@ from promptshelf.catalog.view import CatalogView
 from promptshelf.errors import Invalid, NotFound
 from promptshelf.jsontypes import Json
 from promptshelf.store.columns import now
-from promptshelf.store.tables import MembershipRow, PromptRow, StarRow
+from promptshelf.store.tables import CollectionRow, MembershipRow, PromptRow, StarRow
 
 MAX_OWNER_LENGTH = 100
 
@@ -84,6 +84,7 @@ def retire(
             for entry in entries:
                 _move(session, StarRow, "person", entry, heir, seen_at=now())
                 _move(session, MembershipRow, "slug", entry, heir)
+            session.exec(update(CollectionRow).values(revision=CollectionRow.revision + 1))
 
 
 def _reaches_everyone(heir: Entry, entry: Entry) -> bool:

@@ -9,6 +9,7 @@ from sqlmodel import select
 
 from promptshelf.catalog.server import Server
 from promptshelf.catalog.view import CatalogView
+from promptshelf.curation import collection_access
 from promptshelf.discovery.scope import Scope, ScopedCatalog
 from promptshelf.store.tables import PromptRow
 
@@ -22,19 +23,23 @@ class Fingerprints:
 
     def of(self, scoped: ScopedCatalog) -> int:
         """Changes with each new version or deprecation, but not with a tag or a first capture."""
-        if scoped.scope.slug:
-            return hash((scoped.versions(), scoped.deprecations()))
+        if slug := scoped.scope.slug:
+            return self._of_versions(scoped, collection_access.revision(scoped.catalog, slug))
         if scoped.scope.label:
-            return self._of_label(scoped)
+            return self._of_versions(scoped, None)
         states = ((each.id, self._of_server(scoped.catalog, each)) for each in scoped.servers)
         return hash(frozenset((id, state) for id, state in states if state))
 
     @cachedmethod(
         lambda self: self._cache,
-        key=lambda _, scoped: (scoped.scope, frozenset((s.id, s.revision) for s in scoped.servers)),
+        key=lambda _, scoped, revision: (
+            scoped.scope,
+            revision,
+            frozenset((s.id, s.revision) for s in scoped.servers),
+        ),
         lock=lambda self: self._lock,
     )
-    def _of_label(self, scoped: ScopedCatalog) -> int:
+    def _of_versions(self, scoped: ScopedCatalog, collection_revision: int | None) -> int:
         return hash((scoped.versions(), scoped.deprecations()))
 
     @cachedmethod(

@@ -12,9 +12,9 @@ from starlette.requests import Request
 from starlette.routing import Route
 
 from promptshelf.discovery.scope import Scope, ScopedCatalog
-from promptshelf.gateway.exchange import Exchange
 from promptshelf.gateway.http_response import Reply
 from promptshelf.gateway.list_changed import Listeners
+from promptshelf.gateway.message_context import Exchange
 from promptshelf.gateway.server import GatewayServer
 from promptshelf.sdk.legacy_clients import session_owner
 from promptshelf.serving.context import begin_request

@@ -21,9 +21,9 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from promptshelf.catalog.entry import Entry
 from promptshelf.errors import Conflict, Invalid, NotFound, Refusal
 from promptshelf.gateway import message_content, relay_questions
-from promptshelf.gateway.exchange import Context, client_name, exchange_of
+from promptshelf.gateway.message_context import Context, client_name, exchange_of
 from promptshelf.playground.renderer import Call, Question, Result
-from promptshelf.sdk.verbatim_results import send_verbatim
+from promptshelf.sdk.outgoing_results import send_verbatim
 from promptshelf.upstream.errors import Refused, UpstreamError
 from promptshelf.usage.counter import Event
 

@@ -20,7 +20,7 @@ from promptshelf.access.caller import Caller
 from promptshelf.discovery.fingerprints import Fingerprints
 from promptshelf.discovery.scope import Scope, ScopedCatalog
 from promptshelf.errors import Refusal, Unavailable
-from promptshelf.gateway.exchange import Context, exchange_of
+from promptshelf.gateway.message_context import Context, exchange_of
 from promptshelf.serving.context import begin_request
 from promptshelf.serving.core import Core
 

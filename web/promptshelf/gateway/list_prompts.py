@@ -10,9 +10,9 @@ from promptshelf.descriptor import Descriptor
 from promptshelf.discovery.scope import ListedEntry, Scope
 from promptshelf.errors import Invalid, Unavailable
 from promptshelf.gateway.deprecation import description_of
-from promptshelf.gateway.exchange import Context, Exchange, client_name, exchange_of
+from promptshelf.gateway.message_context import Context, Exchange, client_name, exchange_of
 from promptshelf.jsontypes import Json
-from promptshelf.sdk.verbatim_results import send_verbatim
+from promptshelf.sdk.outgoing_results import send_verbatim
 
 PAGE_SIZE = 1000
 VIA_KEY = "promptshelf/via"  # the catalogs that a prompt has passed through

@@ -13,10 +13,10 @@ from mcp_types import (
 )
 from pydantic import ValidationError
 
-from promptshelf.gateway.exchange import Context
+from promptshelf.gateway.message_context import Context
 from promptshelf.jsontypes import Json
 from promptshelf.playground.renderer import Question
-from promptshelf.sdk.verbatim_results import send_verbatim
+from promptshelf.sdk.outgoing_results import send_verbatim
 from promptshelf.upstream.replies import SECONDS_TO_ANSWER
 
 

@@ -6,10 +6,10 @@ from mcp_types import NotificationParams
 
 from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME
 from promptshelf.gateway import get_prompt, list_prompts, skills, tools
-from promptshelf.gateway.exchange import explain_failures
 from promptshelf.gateway.list_changed import Listeners
+from promptshelf.gateway.message_context import explain_failures
 from promptshelf.sdk.legacy_clients import AnnouncingServer
-from promptshelf.sdk.verbatim_results import add_verbatim_fields
+from promptshelf.sdk.outgoing_results import add_verbatim_fields
 
 _INSTRUCTIONS = (
     "The team's shared prompts. When a task looks like one that the team does often, "

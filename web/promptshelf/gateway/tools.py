@@ -21,9 +21,9 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.errors import NotFound
 from promptshelf.gateway import get_prompt, list_prompts, message_content
 from promptshelf.gateway.deprecation import description_of
-from promptshelf.gateway.exchange import CALLERS_MISTAKES, Context, Exchange, exchange_of
+from promptshelf.gateway.message_context import CALLERS_MISTAKES, Context, Exchange, exchange_of
 from promptshelf.jsontypes import Json
-from promptshelf.sdk.verbatim_results import send_verbatim
+from promptshelf.sdk.outgoing_results import send_verbatim
 
 _DESCRIPTION_LENGTH = 500
 

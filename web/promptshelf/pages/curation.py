@@ -8,6 +8,7 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.curation import collections, examples, members, stars
 from promptshelf.curation.tags import set_added_tags
 from promptshelf.errors import Conflict, Invalid
+from promptshelf.evaluation import stored_answers
 from promptshelf.pages.argument_form import Submitted
 from promptshelf.pages.form_problem import FormProblem, Opened
 from promptshelf.pages.prompt import render_tab
@@ -77,6 +78,7 @@ def save_example(ctx: Editor, id: str, form: Submitted) -> Response:
 def delete_example(ctx: Editor, id: str, example_id: str) -> Response:
     entry = ctx.catalog.entry(id)
     examples.remove(ctx.catalog, entry, example_id)
+    stored_answers.forget_unused(ctx.catalog, entry)
     response = _show_examples(ctx, entry, entry.url)
     if example_id in ctx.request.headers.get("HX-Current-URL", ""):
         response.headers["HX-Replace-Url"] = entry.url  # or a reload would ask for it

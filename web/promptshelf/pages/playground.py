@@ -13,7 +13,7 @@ from promptshelf.clients.shape import Shape
 from promptshelf.clients.slash_command import GATEWAY_SERVER_NAME
 from promptshelf.clients.ways import best_way, command_by, prefers_gateway
 from promptshelf.curation import collections, examples
-from promptshelf.discovery.similar import similar_to
+from promptshelf.discovery.similar_prompts import similar_to
 from promptshelf.pages.argument_form import ArgumentForm, Submitted, field_name, form_key
 from promptshelf.pages.formatting import is_recent
 from promptshelf.pages.preview_request import Outcome, outcome_of

@@ -17,7 +17,7 @@ from promptshelf.clients.client import Client
 from promptshelf.clients.ways import Preference
 from promptshelf.curation.starred_changes import count_unseen
 from promptshelf.curation.upkeep import replacement_of
-from promptshelf.pages import charts, formatting
+from promptshelf.pages import charts, formatting, model_facts
 from promptshelf.serving.context import RequestContext
 from promptshelf.serving.core import core_of
 
@@ -41,6 +41,7 @@ templates = Environment(
 templates.filters |= formatting.FILTERS
 templates.globals |= {"icon": formatting.icon, "charts": charts, "clients": CLIENTS, "roles": Role}
 templates.globals |= {"count_unseen": count_unseen, "replacement_of": replacement_of}
+templates.globals["models"] = model_facts
 templates.globals["nonce"] = secrets.token_hex
 
 

@@ -125,7 +125,7 @@ def _value(field: Field, submitted: list[str]) -> object:
 
 
 def _number(text: str) -> float | str:
-    """What is no number stays text, for the schema to refuse."""
+    """Text that is not a number is returned as it is, so that the schema check reports it."""
     for parse in (int, float):
         with suppress(ValueError, OverflowError):
             if math.isfinite(number := parse(text)):

@@ -9,7 +9,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic_core import to_json
 
 from promptshelf.jsontypes import Json, parse
-from promptshelf.sdk.stand_in_errors import EDGE_BYTES, STAND_IN_CODE, UNREADABLE, request_id
+from promptshelf.sdk.undeliverable_replies import EDGE_BYTES, STAND_IN_CODE, UNREADABLE, request_id
 
 _RESULT = re.compile(rb'\s*\{[^{]*"result"\s*:')
 _WRAPPED = "promptshelf/wrapped"

@@ -18,8 +18,8 @@ from mcp_types import (
 )
 
 from promptshelf.jsontypes import Json
+from promptshelf.sdk.incoming_results import UNCACHED
 from promptshelf.sdk.private_names import PerRequestError
-from promptshelf.sdk.raw_results import UNCACHED
 
 _CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}}
 

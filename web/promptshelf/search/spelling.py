@@ -24,7 +24,7 @@ Count = Callable[[Clause], int]
 
 
 def correct_unknown(snapshot: Snapshot, count: Count, word: Word, others: list[Word]) -> str | None:
-    """The neighbour that best fits the other words: in a heading, anywhere, or else alone."""
+    """The word one edit away that occurs with the query's other words, best in a title."""
     candidates = _neighbours(snapshot, word.text)
     contexts = [
         ("title", [other.in_heading() for other in others]),
@@ -39,7 +39,7 @@ def correct_unknown(snapshot: Snapshot, count: Count, word: Word, others: list[W
 
 
 def correct_known(snapshot: Snapshot, count: Count, word: Word, others: list[Word]) -> str | None:
-    """A real word is taken for a typo only when its neighbour completes a title."""
+    """A word that exists is corrected only to one that shares a title with the other words."""
     context = [other.in_heading() for other in others]
     if not count(schema.all_of(context)):
         return None

@@ -12,6 +12,9 @@ from promptshelf.authoring.editor import PromptEditor
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.view import CatalogView
 from promptshelf.discovery.duplicates import Duplicates
+from promptshelf.evaluation.auto_run import AutoRunner
+from promptshelf.evaluation.models.model import models_from_options
+from promptshelf.evaluation.runner import Runner
 from promptshelf.notifications.dispatcher import Dispatcher
 from promptshelf.notifications.webhooks import Webhooks
 from promptshelf.playground.renderer import Renderer
@@ -35,6 +38,7 @@ from promptshelf.usage.headcount import Headcount
 class Core:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        models = models_from_options(settings.model)
         public_url = str(settings.public_url or "").rstrip("/")
         self.sources = Sources(
             settings.config,
@@ -73,6 +77,9 @@ class Core:
             supervisor, self.mirror, self.usage, self.embedder, self.dispatcher
         )
         self.renderer = Renderer(supervisor, self.usage, db.shared_value("input-state"))
+        self.runner = Runner(db, Vault(settings.encryption_key), models, settings.model_timeout)
+        auto_runner = AutoRunner(self.runner, self.renderer, lambda: self.view_for(LOCAL_USER))
+        self.jobs.others[auto_runner.run_due] = 2
         self.server_editor = ServerEditor(
             supervisor.added,
             self.sources,

@@ -12,6 +12,8 @@ _FOR_FETCHING = re.compile(
     re.I,
 )
 
+WITHHELD: set[str] = set()  # the keys of the models in use, which no other program gets
+
 
 def inherited_variables(*, everything: bool) -> dict[str, str]:
     """On a shared machine the other variables may be secrets that no server should read."""
@@ -19,5 +21,5 @@ def inherited_variables(*, everything: bool) -> dict[str, str]:
         name: value
         for name, value in os.environ.items()
         if _FOR_FETCHING.fullmatch(name)
-        or (everything and not name.upper().startswith("PROMPTSHELF_"))
+        or (everything and name not in WITHHELD and not name.upper().startswith("PROMPTSHELF_"))
     }

@@ -34,6 +34,7 @@ class BackgroundJobs:
         self._embedder = embedder
         self._dispatcher = dispatcher
         self.has_built_the_index = False
+        self.others: dict[Job, float] = {}  # from the layers above, with their periods
         self._errors: dict[Job, str] = {}
 
     @property
@@ -45,6 +46,7 @@ class BackgroundJobs:
     async def running(self) -> AsyncIterator[None]:
         await self._supervisor.start()
         periods: dict[Job, float] = {
+            **self.others,
             self._follow_database: 0.4,
             self._flush_usage: 0.5,
             self._reload_usage: 30,

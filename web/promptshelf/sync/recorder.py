@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
-from promptshelf.catalog import identity
+from promptshelf.catalog.gateway_names import free_gateway_name, plain_gateway_name
 from promptshelf.catalog.revisions import next_revision
 from promptshelf.jsontypes import Json
 from promptshelf.origin import Origin, file_digests
@@ -127,14 +127,12 @@ class Recorder:
         announce(session, *(Event("added", self.server_id, item.id, 1) for item in batch))
 
     def _gateway_names(self, session: Session, batch: Sequence[ListedPrompt]) -> list[str]:
-        plain = [
-            identity.plain_gateway_name(self.server_name, item.descriptor.name) for item in batch
-        ]
+        plain = [plain_gateway_name(self.server_name, item.descriptor.name) for item in batch]
         clashes = select(PromptRow.gateway_name).where(col(PromptRow.gateway_name).in_(plain))
         taken = set(session.exec(clashes))
         names = []
         for item, name in zip(batch, plain, strict=True):
-            names.append(identity.free_gateway_name(name, item.id, taken))
+            names.append(free_gateway_name(name, item.id, taken))
             taken.add(names[-1])
         return names
 

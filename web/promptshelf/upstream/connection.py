@@ -14,7 +14,7 @@ from promptshelf.jsontypes import Json
 from promptshelf.origin import SKILL_FILE, Skill
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream import results, skills
+from promptshelf.upstream import result_parsing, skills
 from promptshelf.upstream.connector import Connector
 from promptshelf.upstream.errors import (
     Refused,
@@ -121,9 +121,9 @@ class Connection:
                     call = partial(self._call, name, get, attended=interactive)
                     outcome = await (call() if interactive else _retried_for_stderr(call))
             except Refused as refusal:
-                outcome = results.read_refusal(refusal)
+                outcome = result_parsing.read_refusal(refusal)
             if isinstance(outcome, InputRequired) and not interactive:
-                raise UpstreamError(results.ASKS_FOR_INPUT)
+                raise UpstreamError(result_parsing.ASKS_FOR_INPUT)
             return outcome
 
     async def read_skill_file(self, skill: Skill, path: str) -> bytes:
@@ -149,7 +149,7 @@ class Connection:
                 result = await self._call(_COMPLETION, complete, attended=False)
         except UpstreamError:
             return Completion([])
-        return results.read_completion(result)
+        return result_parsing.read_completion(result)
 
     async def close(self) -> None:
         await self._connector.close()
@@ -301,13 +301,13 @@ async def _get_modern(
         round_fields = {"requestState": state, "inputResponses": responses or None}
         given = {key: value for key, value in round_fields.items() if value is not None}
         result = await session.request("prompts/get", params | given, personal=attended)
-        outcome = results.read_prompt(result)
+        outcome = result_parsing.read_prompt(result)
         if isinstance(outcome, Rendered) or outcome.requests:
             return outcome
         # State without a question means "not ready, ask again".
         state, responses = outcome.state, None
         await asyncio.sleep(NOT_READY_PAUSE_SECONDS * attempt)
-    raise UpstreamError(results.TOO_MANY_ROUNDS)
+    raise UpstreamError(result_parsing.TOO_MANY_ROUNDS)
 
 
 async def _complete(session: Session, params: Json) -> Json:
@@ -322,5 +322,5 @@ async def _complete(session: Session, params: Json) -> Json:
 def _read(step: elicitation.Reply | InputRequired) -> Rendered | InputRequired:
     if isinstance(step, InputRequired):
         return step
-    outcome = results.read_prompt(step.result)
+    outcome = result_parsing.read_prompt(step.result)
     return replace(outcome, warnings=step.warnings) if isinstance(outcome, Rendered) else outcome

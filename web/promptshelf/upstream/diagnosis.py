@@ -4,8 +4,8 @@ import httpx2
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from pydantic import ValidationError
 
-from promptshelf.sdk.local_errors import is_transport_failure, is_unreadable_reply
-from promptshelf.sdk.stand_in_errors import UNREADABLE
+from promptshelf.sdk.transport_errors import is_transport_failure, is_unreadable_reply
+from promptshelf.sdk.undeliverable_replies import UNREADABLE
 from promptshelf.upstream.errors import (
     Disconnected,
     HttpError,

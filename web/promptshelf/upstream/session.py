@@ -22,8 +22,8 @@ from pydantic_core import to_json
 
 from promptshelf import __version__
 from promptshelf.jsontypes import Json
+from promptshelf.sdk.incoming_results import keep_raw_results, send_raw
 from promptshelf.sdk.lenient_handshake import LenientHandshake
-from promptshelf.sdk.raw_results import keep_raw_results, send_raw
 from promptshelf.sources.library.mcp_server import LibraryServer
 from promptshelf.sources.spec import ServerSpec, Transport
 from promptshelf.upstream.diagnosis import explain, is_wrong_protocol, timed_out

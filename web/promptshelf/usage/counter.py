@@ -80,7 +80,7 @@ class UsageCounter:
             self._pending[key].update(count=1, microseconds=round(seconds * 1e6))
 
     def flush(self) -> bool:
-        """Returns whether there was anything to write. After a failure, the counts still wait."""
+        """Writes the pending counts, if any. If that fails, they are kept for the next try."""
         with self._flushing:
             with self._lock:
                 batch = {key: totals.copy() for key, totals in self._pending.items()}

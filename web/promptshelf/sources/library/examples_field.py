@@ -1,6 +1,7 @@
 """`examples` in front matter: values to try the prompt with, and what a good answer is."""
 
 import json
+import re
 from typing import Any
 
 from promptshelf.jsontypes import Json
@@ -27,6 +28,8 @@ def examples_in(fields: Fields) -> tuple[tuple[FileExample, ...], list[DocumentE
     items = [spelled_loosely(each) for each in _as_list(written) if isinstance(each, dict)]
     ours = [each for each in items if each.keys() & {"arguments", "expect", "expects"}]
     try:
+        if isinstance(written, str) and re.search(r"\b(expect|arguments):", written):
+            raise DocumentError("they are not valid YAML; check brackets, quotes and indentation")
         if len(ours) > MAX_EXAMPLES:
             raise DocumentError(f"a file has a limit of {MAX_EXAMPLES} examples")
         return tuple(_example(fields, each, number) for number, each in enumerate(ours, 1)), []

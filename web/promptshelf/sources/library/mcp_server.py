@@ -14,7 +14,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
 from promptshelf.origin import SKILL_FILE
-from promptshelf.sdk.verbatim_results import add_verbatim_fields, send_verbatim
+from promptshelf.sdk.outgoing_results import add_verbatim_fields, send_verbatim
 from promptshelf.sources.documents import DocumentError
 from promptshelf.sources.library.file_access import FileAccess
 from promptshelf.sources.library.file_prompt import FilePrompt

@@ -10,6 +10,14 @@ from promptshelf.store.tables.curation_tables import (
     StarRow,
 )
 from promptshelf.store.tables.editor_tables import ContactRow, GrantRow
+from promptshelf.store.tables.model_tables import (
+    AddedModelRow,
+    AllowanceRow,
+    AutoRunRow,
+    ModelPolicyRow,
+    ModelUsageRow,
+    StoredAnswerRow,
+)
 from promptshelf.store.tables.people_tables import CountedRow, HeadcountRow
 from promptshelf.store.tables.prompt_tables import CURRENT_VERSION, PromptRow, VersionRow
 from promptshelf.store.tables.search_tables import VectorRow
@@ -27,7 +35,10 @@ from promptshelf.store.tables.webhook_tables import DeliveryRow, WebhookRow
 
 __all__ = [
     "CURRENT_VERSION",
+    "AddedModelRow",
     "AddedServerRow",
+    "AllowanceRow",
+    "AutoRunRow",
     "CollectionRow",
     "CollectionSlugRow",
     "ContactRow",
@@ -42,6 +53,8 @@ __all__ = [
     "LabelMoveRow",
     "LabelRow",
     "MembershipRow",
+    "ModelPolicyRow",
+    "ModelUsageRow",
     "OAuthRecordRow",
     "PersonRow",
     "PromptRow",
@@ -50,6 +63,7 @@ __all__ = [
     "ServerUsageRow",
     "SharedValueRow",
     "StarRow",
+    "StoredAnswerRow",
     "TokenRow",
     "UsageRow",
     "VectorRow",

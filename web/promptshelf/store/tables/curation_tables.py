@@ -1,6 +1,7 @@
 """What people add to prompts."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
@@ -24,6 +25,7 @@ class CollectionRow(SQLModel, table=True):
     description: str = Field(default="", sa_type=AnyText)
     pinned: bool = False
     form_key: str = Field(default="", sa_type=AnyText)  # of the form that created it
+    revision: int = 0  # rises with each change, so that the gateway need not read the members
 
 
 class CollectionSlugRow(SQLModel, table=True):
@@ -52,4 +54,5 @@ class ExampleRow(SQLModel, table=True):
     prompt_id: str = Field(foreign_key="prompt.id", index=True, sa_type=AnyText)
     name: str = Field(sa_type=AnyText)
     arguments: dict[str, str] = Field(sa_type=JSON)
+    expect: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     created_at: datetime = Field(default_factory=now)

@@ -21,7 +21,7 @@ from promptshelf.upstream.diagnosis import timed_out
 from promptshelf.upstream.errors import Refused, UpstreamError
 from promptshelf.upstream.legacy.call_queue import CallQueue
 from promptshelf.upstream.replies import MAX_ROUNDS, SECONDS_TO_ANSWER, InputRequired
-from promptshelf.upstream.results import ASKS_FOR_INPUT, TOO_MANY_ROUNDS, not_offered
+from promptshelf.upstream.result_parsing import ASKS_FOR_INPUT, TOO_MANY_ROUNDS, not_offered
 
 MAX_PARKED = 100
 

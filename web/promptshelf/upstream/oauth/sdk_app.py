@@ -11,7 +11,7 @@ from anyio.to_thread import run_sync
 from mcp.client import oauth as sdk
 
 from promptshelf.errors import Invalid
-from promptshelf.sdk.local_errors import sentences_for_users
+from promptshelf.sdk.transport_errors import sentences_for_users
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import OAuthClient, ServerSpec
 from promptshelf.upstream.errors import NeedsAuth, UpstreamError

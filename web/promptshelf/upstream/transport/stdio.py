@@ -11,7 +11,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCMessage, JSONRPCRequest, jsonrpc_message_adapter
 
 from promptshelf.jsontypes import parse
-from promptshelf.sdk.stand_in_errors import UNREADABLE, request_id, stand_in
+from promptshelf.sdk.undeliverable_replies import UNREADABLE, request_id, stand_in
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.transport import framing
 from promptshelf.upstream.transport.child_process import ChildProcess

@@ -10,6 +10,9 @@ down_revision = "0005"
 def upgrade() -> None:
     for name in ("source", "author", "message", "commit"):
         op.add_column("version", sa.Column(name, sa.Text()))
+    op.add_column(
+        "collection", sa.Column("revision", sa.Integer(), nullable=False, server_default="0")
+    )
     op.add_column("version", sa.Column("files", sa.JSON()))
     op.create_table(
         "label",

@@ -6,7 +6,7 @@ It raises its transports' failures as if the server had sent them, and only the 
 from mcp.shared.exceptions import MCPError
 from mcp_types import PARSE_ERROR
 
-from promptshelf.sdk.stand_in_errors import STAND_IN_CODE
+from promptshelf.sdk.undeliverable_replies import STAND_IN_CODE
 
 
 def is_unreadable_reply(error: MCPError) -> bool:

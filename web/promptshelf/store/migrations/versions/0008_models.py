@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0019"
-down_revision = "0020"
+revision = "0008"
+down_revision = "0007"
 
 
 def _prompt_id() -> sa.Column[str]:

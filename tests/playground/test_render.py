@@ -225,3 +225,11 @@ def test_a_state_belongs_to_its_prompt_and_arguments(start_app, scripted):
     assert app.render(app.prompt("a"), {"x": "1"}, **reply).status_code == 422
     assert app.render(app.prompt("a"), **reply | {"state": "forged"}).status_code == 422
     assert app.render(app.prompt("a"), **reply).status_code == 200
+
+
+def test_a_form_takes_as_many_arguments_as_a_prompt_may_have(start_app, scripted):
+    names = [f"a{number}" for number in range(1000)]
+    app = start_app({"team": scripted(prompt("wide", *(f"{name}?" for name in names))).entry})
+    form = {f"{kind}.{name}": "x" for name in names for kind in ("arg", "empty")}
+
+    assert app.http.post(app.prompt("wide")["url"], data=form).status_code == 200

@@ -151,3 +151,20 @@ def test_roles_and_attachments_are_part_of_the_text(start_app, scripted):
         server.set(results=changed)
         assert app.refresh("team").json()["changed"] == 1
     assert texts(app, "p")[-1].startswith("[assistant]\nLook\n\n[user]\n[image ")
+
+
+def test_capturing_all_covers_later_prompts_until_it_is_switched_off(start_app, scripted):
+    server = scripted(prompt("first"))
+    app = start_app({"team": server.entry})
+    url = f"/servers/{app.servers()['team']['id']}/capture"
+
+    for name, form in (("later", {}), ("last", {"off": "true"})):
+        app.http.post(url, data=form)
+        server.set(prompts=[prompt("first"), prompt("later"), prompt(name)][: 2 + bool(form)])
+        app.refresh("team")
+
+    assert [app.versions(app.prompt(name))[0]["text"] for name in ("later", "last")] == [
+        "later",
+        None,
+    ]
+    assert "last checked" in app.http.get(app.prompt("later")["url"] + "/history").text

@@ -252,3 +252,13 @@ def test_secrets_reach_no_page_no_json_and_no_table(start_app, scripted, tmp_pat
     shown += [everything_stored(app.core.settings.database), caplog.text]
     assert "no-such-program" in app.servers()["absent"]["error"]
     assert [secret for secret in secrets if secret in json.dumps(shown)] == []
+
+
+def test_a_redeployed_server_without_a_session_shows_its_new_version(start_app, scripted):
+    server = scripted(prompt("review"), era="modern", capabilities={"prompts": {}})
+    app = start_app({"team": server.entry})
+
+    server.set(prompts=[prompt("review", "code")], server_info={"name": "a", "version": "2.0"})
+    app.refresh("team")
+
+    assert [each["server_version"] for each in app.versions(app.prompt("review"))] == ["1.0", "2.0"]

@@ -22,6 +22,14 @@ def pytest_addoption(parser):
     parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite", help=about)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Chromium is an outside program too. The preview's own tests stay, as the main job."""
+    for item in items:
+        if "browser" in item.fixturenames and item.path.name != "test_preview.py":
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     after_loading()
 

@@ -81,6 +81,7 @@ def test_every_route_to_it_answers_as_if_it_were_not_there(world):
     form = {"data": {"client": "vscode", "name": "A name"}}
     json = {"json": {"arguments": {}, "argument": "a", "value": ""}}
     json["json"] |= {"version": 1, "text": "", "revision": "", "path": "a.md"}
+    json["json"] |= {"name": "A name", "model": "a:b", "models": ["a:b"]}
     query = {"params": {"format": "codex"}}
 
     for method, path in routes:

@@ -4,7 +4,7 @@ from datetime import timedelta
 import httpx2
 import pytest
 
-from promptshelf.access import people, tokens
+from promptshelf.access import people, sign_ins, tokens
 from promptshelf.access.authentication import SIGN_IN_COOKIE
 from promptshelf.access.caller import Role
 from promptshelf.access.claims import caller_of, person_from
@@ -188,7 +188,7 @@ def test_half_an_openid_setup_is_refused(half):
 def test_a_person_is_told_which_claims_decided_and_that_groups_were_left_out(shared, marker):
     person = person_from(PERSON | {"roles": ["staff", "editor"]} | marker, read_settings())
     people.record(shared.db, person)
-    cookies = {SIGN_IN_COOKIE: tokens.sign_in(shared.db, caller_of(person))}
+    cookies = {SIGN_IN_COOKIE: sign_ins.sign_in(shared.db, caller_of(person))}
 
     page = Client(shared.url, cookies=cookies).http.get("/account").text
 
@@ -198,7 +198,7 @@ def test_a_person_is_told_which_claims_decided_and_that_groups_were_left_out(sha
 
 def test_an_admin_ends_all_of_a_persons_access(shared):
     caller = caller_of(person_from(PERSON, read_settings()))
-    browser = Client(shared.url, cookies={SIGN_IN_COOKIE: tokens.sign_in(shared.db, caller)})
+    browser = Client(shared.url, cookies={SIGN_IN_COOKIE: sign_ins.sign_in(shared.db, caller)})
     script = shared.as_token(
         tokens.create_own_token(shared.db, caller, "A", caller.role, timedelta(1))
     )

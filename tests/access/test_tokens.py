@@ -6,7 +6,7 @@ from sqlmodel import select
 from typer.testing import CliRunner
 
 from promptshelf import cli
-from promptshelf.access import tokens
+from promptshelf.access import sign_ins, tokens
 from promptshelf.access.caller import Caller, Role
 from promptshelf.access.tokens import Kind
 from promptshelf.errors import Conflict, Unidentified
@@ -50,7 +50,7 @@ def test_revoking_a_token_ends_all_that_came_from_it(db):
     first, other = (tokens.create_token(db, name, "editor") for name in ("first", "other"))
     second = tokens.create_own_token(db, holder(db, first), "second", Role.VIEWER, DAY)
     in_flight = holder(db, second)
-    cookie = tokens.sign_in(db, in_flight)
+    cookie = sign_ins.sign_in(db, in_flight)
     assert tokens.holder_of(db, Kind.BROWSER, cookie)
     assert holder(db, cookie) is None
 
@@ -60,7 +60,7 @@ def test_revoking_a_token_ends_all_that_came_from_it(db):
     assert tokens.holder_of(db, Kind.BROWSER, cookie) is None
     assert holder(db, other)
     with pytest.raises(Unidentified):
-        tokens.sign_in(db, in_flight)
+        sign_ins.sign_in(db, in_flight)
 
 
 def test_a_token_cannot_be_prolonged_by_making_another_with_it(db, monkeypatch):

@@ -1,5 +1,6 @@
 """What an operator sees: metrics, start-up and the log."""
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.app import AppProcess, eventually, run, write_config
@@ -33,6 +34,7 @@ def test_metrics_follow_servers_and_their_use(scripted, start_app):
     assert found["render_seconds_sum", name] > 0
 
 
+@pytest.mark.slow
 def test_start_up_says_how_to_sign_in_and_the_log_holds_no_secrets(scripted, tmp_path):
     echo = {"error": {"code": -32602, "message": "Bad value private-argument"}}
     server = scripted(prompt("ok", "text"), prompt("bad", "text"), faults={"prompts/get:bad": echo})

@@ -12,6 +12,8 @@ from support.app import run, write_config
 from support.programs import ROOT
 from support.scripted import prompt
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = ROOT / "tests" / "sources" / "samples" / "configs"
 
 

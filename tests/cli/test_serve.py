@@ -10,6 +10,8 @@ import pytest
 from support.app import AppProcess, eventually, run, write_config
 from support.scripted import prompt
 
+pytestmark = pytest.mark.slow
+
 
 def test_ctrl_c_leaves_no_process_and_no_traceback(tmp_path, scripted):
     stubborn = {"prompts/list": {"grandchild": "group", "stubborn": True}}

@@ -124,6 +124,7 @@ def test_a_model_that_cannot_work_is_refused_without_quoting_its_key(name, url, 
     assert KEY not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_a_misspelt_model_stops_the_app_from_starting(tmp_path):
     done = run_command("serve", "--port", "0", "--model", "gpt-4o", cwd=tmp_path)
 

@@ -6,7 +6,7 @@ import pytest
 from sqlmodel import select
 from standardwebhooks import Webhook
 
-from promptshelf.notifications import outbox
+from promptshelf.notifications import outbox, retry_delays
 from promptshelf.store.tables import DeliveryRow, WebhookRow
 from promptshelf.upstream.transport import link_local
 from support.app import AppProcess, eventually
@@ -198,7 +198,7 @@ def test_the_page_sends_a_test_and_retries_but_never_shows_the_address(start_app
 
 
 def test_a_delivery_is_given_up_and_in_the_end_forgotten(start_app, receiver, monkeypatch):
-    monkeypatch.setattr(outbox, "TRIED_FOR", timedelta(0))
+    monkeypatch.setattr(retry_delays, "TRIED_FOR", timedelta(0))
     app, elsewhere = start_app({}), receiver()
     webhook = add(app, receiver((307, {"Location": elsewhere.url})))
 

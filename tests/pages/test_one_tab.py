@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pages.site import button, field, link, toast
-from promptshelf.access import tokens
+from promptshelf.access import sign_ins, tokens
 from promptshelf.access.authentication import SIGN_IN_COOKIE
 
 pytestmark = pytest.mark.slow
@@ -46,7 +46,9 @@ def test_an_ended_sign_in_offers_a_link_and_keeps_the_values(page, app, url):
     sign_in(page, token)
     page.get_by_role("switch", name="Live").uncheck()
     field(page, "whom").fill("Ada")
-    tokens.sign_out(app.db, {c["name"]: c["value"] for c in page.context.cookies()}[SIGN_IN_COOKIE])
+    sign_ins.sign_out(
+        app.db, {c["name"]: c["value"] for c in page.context.cookies()}[SIGN_IN_COOKIE]
+    )
     button(page, "Preview").click()
 
     expect(toast(page)).to_contain_text("Your sign-in has ended")

@@ -1,5 +1,6 @@
 import xml.etree.ElementTree as ET
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import event
@@ -108,6 +109,7 @@ STEPS = st.one_of(CONTENT, CONTENT, st.sampled_from([None, "outage", "restart", 
 
 @settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=st.lists(STEPS, min_size=10, max_size=16))
+@pytest.mark.slow
 def test_random_edits_outages_and_restarts_give_the_expected_history(
     tmp_path_factory, scripted, steps
 ):

@@ -1,4 +1,4 @@
-"""API tokens and browser sign-ins. Everything here blocks on the database."""
+"""API tokens, whose table sign-ins share. Everything here blocks on the database."""
 
 import hashlib
 import secrets
@@ -19,7 +19,6 @@ from promptshelf.store.database import Database
 from promptshelf.store.read_models import read_as
 from promptshelf.store.tables import TokenRow
 
-SIGN_IN_LASTS = timedelta(hours=12)
 MAX_OWN_TOKENS = 50
 NOT_A_TOKEN = "This token is unknown, revoked or expired."
 
@@ -62,7 +61,7 @@ def create_token(
     name = checked_name(name, "A token")
     named_groups = frozenset(split_groups(groups))
     holder = Caller(f"token:{secrets.token_hex(8)}", name, Role(role), named_groups)
-    return _issue(db, Kind.API, holder, lasts, once)
+    return issue(db, Kind.API, holder, lasts, once)
 
 
 def create_own_token(
@@ -75,21 +74,11 @@ def create_own_token(
     if len(api_tokens(db, owner.person)) >= MAX_OWN_TOKENS:
         raise Conflict(f"You have reached the limit of {MAX_OWN_TOKENS} tokens; revoke one first.")
     name = f"{owner.name} / {checked_name(name, 'A token')}"
-    return _issue(db, Kind.API, replace(owner, name=name, role=role), lasts, once)
-
-
-def sign_in(db: Database, caller: Caller) -> str:
-    """Returns the secret for the browser's cookie."""
-    return _issue(db, Kind.BROWSER, caller, SIGN_IN_LASTS)
-
-
-def sign_out(db: Database, secret: str) -> None:
-    with db.write() as session:
-        session.exec(delete(TokenRow).filter_by(kind=Kind.BROWSER, digest=_digest(secret)))
+    return issue(db, Kind.API, replace(owner, name=name, role=role), lasts, once)
 
 
 def holder_of(db: Database, kind: Kind, secret: str) -> Caller | None:
-    params = {"kind": kind, "now": now(), "digest": _digest(secret)}
+    params = {"kind": kind, "now": now(), "digest": digest_of(secret)}
     with db.read() as session:
         token = session.exec(_BY_DIGEST, params=params).first()
     if token is None:
@@ -130,13 +119,11 @@ def revoke(db: Database, id_or_name: str, owner: Caller | None = None) -> Token:
     return found[0]
 
 
-def _issue(
-    db: Database, kind: Kind, holder: Caller, lasts: timedelta | None, once: str = ""
-) -> str:
+def issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None, once: str = "") -> str:
     secret = f"pshelf_{secrets.token_hex(32)}"
     token = TokenRow(
-        id=_digest(f"{once} {holder.name}")[:12] if once else secrets.token_hex(6),
-        digest=_digest(secret),
+        id=digest_of(f"{once} {holder.name}")[:12] if once else secrets.token_hex(6),
+        digest=digest_of(secret),
         kind=kind,
         name=holder.name,
         person=holder.person,
@@ -163,6 +150,6 @@ def _issue(
     return secret
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # A secret is 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

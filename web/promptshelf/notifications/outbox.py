@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from promptshelf.catalog.revisions import limit_idle_time
 from promptshelf.errors import NotFound
 from promptshelf.jsontypes import Json
+from promptshelf.notifications import retry_delays
 from promptshelf.notifications.post import TIMEOUT_SECONDS, Answer
 from promptshelf.notifications.webhooks import Webhook
 from promptshelf.store.columns import now
@@ -18,11 +19,8 @@ from promptshelf.store.tables import DeliveryRow, WebhookRow
 from promptshelf.versions.announcements import Event, new_delivery
 
 LEASE = timedelta(seconds=TIMEOUT_SECONDS + 5)
-TRIED_FOR = timedelta(days=3)
 KEPT_FOR = timedelta(days=30)
 _LONGEST_BURST = timedelta(seconds=30)
-_LONGEST_PAUSE = timedelta(seconds=30)
-_LONGEST_BACKOFF_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -101,10 +99,12 @@ class Outbox:
                 asked = timedelta(seconds=answer.retry_after)
                 # The webhook pauses too, or a dead receiver would be tried once for each delivery.
                 webhook.failures += 1
-                pause = min(backoff(webhook.failures), _LONGEST_PAUSE)
+                pause = retry_delays.for_webhook(webhook.failures)
                 webhook.paused_until = time + max(asked, pause)
-                if time - delivery.created_at < TRIED_FOR:
-                    delivery.due_at = time + max(asked, backoff(delivery.attempts))
+                if time - delivery.created_at < retry_delays.TRIED_FOR:
+                    delivery.due_at = time + max(
+                        asked, retry_delays.for_delivery(delivery.attempts)
+                    )
 
     def recent(self, webhook: Webhook, limit: int) -> list[Delivery]:
         query = select(DeliveryRow).filter_by(webhook_id=webhook.id)
@@ -131,10 +131,6 @@ class Outbox:
         if self._db.rows(select(DeliveryRow.id).where(is_old).limit(1)):
             with self._db.write() as session:
                 session.exec(delete(DeliveryRow).where(is_old))
-
-
-def backoff(failures: int) -> timedelta:
-    return timedelta(seconds=min(2 ** (failures - 1), _LONGEST_BACKOFF_SECONDS))
 
 
 def _is_free() -> ColumnElement[bool]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from promptshelf.access import people, tokens
+from promptshelf.access import people, sign_ins
 from promptshelf.access.authentication import SIGN_IN_COOKIE
 from promptshelf.access.caller import Caller
 from promptshelf.access.claims import caller_of
@@ -78,7 +78,7 @@ async def return_from_provider(request: Request) -> Response:
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
     try:
-        tokens.sign_out(core_of(request).db, request.cookies.get(SIGN_IN_COOKIE, ""))
+        sign_ins.sign_out(core_of(request).db, request.cookies.get(SIGN_IN_COOKIE, ""))
         response = redirect("/sign-in")
     except Unavailable:
         response = _ask_again(request, "/", Unavailable(_ONLY_THIS_BROWSER))
@@ -89,12 +89,12 @@ def sign_out(request: Request) -> Response:
 async def _admit(request: Request, caller: Caller, destination: str) -> Response:
     core = core_of(request)
     if earlier := request.cookies.get(SIGN_IN_COOKIE):
-        await run_sync(tokens.sign_out, core.db, earlier)
+        await run_sync(sign_ins.sign_out, core.db, earlier)
     response = redirect(_on_this_site(destination))
     response.set_cookie(
         SIGN_IN_COOKIE,
-        await run_sync(tokens.sign_in, core.db, caller),
-        max_age=int(tokens.SIGN_IN_LASTS.total_seconds()),
+        await run_sync(sign_ins.sign_in, core.db, caller),
+        max_age=int(sign_ins.SIGN_IN_LASTS.total_seconds()),
         secure=core.settings.is_behind_https,
         httponly=True,
         samesite="lax",

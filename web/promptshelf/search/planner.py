@@ -8,6 +8,7 @@ from itertools import pairwise
 from tantivy import Query as Clause
 
 from promptshelf.search import exact_match, schema, spelling
+from promptshelf.search.field_weights import FIELD_WEIGHTS, SENTENCE_WEIGHTS
 from promptshelf.search.highlight import Highlighter
 from promptshelf.search.query_words import Word, expand
 from promptshelf.search.snapshot import Snapshot
@@ -19,16 +20,6 @@ _MOST_WORDS = 24
 _MOST_CORRECTIONS = 6
 _FILLER_POINTS = 2
 _SPELLING_POINTS = 5
-# Flatter than among titles: for a sentence, how much of it a prompt has says more than where.
-_WEIGHTS = {
-    "title": 1.0,
-    "name": 0.97,
-    "description": 0.92,
-    "arguments": 0.65,
-    "tags": 0.6,
-    "server_name": 0.55,
-    schema.EVERYWHERE: 0.5,
-}
 
 
 @dataclass(frozen=True)
@@ -104,7 +95,7 @@ class Planner:
         rarities = [math.log(2 + self._size / max(count, 1)) for count in counts]
         unit = WORD_POINTS / sum(rarities)
         scores = schema.any_of(
-            word.score(rarity * unit, _WEIGHTS, whole=word in whole)
+            word.score(rarity * unit, SENTENCE_WEIGHTS, whole=word in whole)
             for word, rarity in zip(words, rarities, strict=True)
         )
         titled = schema.best_key(exact_match.contained_title_scores(text))
@@ -149,7 +140,7 @@ def _having_all(words: list[Word]) -> Clause:
 
 
 def _in_headings(text: str, words: list[Word]) -> Clause:
-    weights = {field: schema.FIELD_WEIGHTS[field] for field in schema.HEADINGS}
+    weights = {field: FIELD_WEIGHTS[field] for field in schema.HEADINGS}
     scores = schema.all_of(word.score(WORD_POINTS / len(words), weights) for word in words)
     whole = schema.best_key(exact_match.heading_scores(text))
     return schema.with_bonuses(scores, [whole, *_filler_bonuses(text)])

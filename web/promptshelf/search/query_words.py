@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
-from promptshelf.search.schema import EVERYWHERE, FIELD_WEIGHTS, HEADINGS
+from promptshelf.search.field_weights import EVERYWHERE, FIELD_WEIGHTS
+from promptshelf.search.schema import HEADINGS
 from promptshelf.search.snapshot import Snapshot
 from promptshelf.search.text import common_start, stems
 

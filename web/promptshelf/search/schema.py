@@ -10,16 +10,8 @@ import tantivy
 from tantivy import Occur
 from tantivy import Query as Clause
 
-EVERYWHERE = "everywhere"  # every other text field, and the captured text
-FIELD_WEIGHTS = {
-    "title": 1.0,
-    "name": 0.9,
-    "description": 0.6,
-    "arguments": 0.5,
-    "tags": 0.45,
-    "server_name": 0.4,
-    EVERYWHERE: 0.25,
-}
+from promptshelf.search.field_weights import FIELD_WEIGHTS
+
 HEADINGS = ("title", "name")
 TOKENIZER = "folded"
 

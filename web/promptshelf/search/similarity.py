@@ -7,11 +7,11 @@ from typing import NamedTuple
 from tantivy import Query as Clause
 
 from promptshelf.search import ranking, schema
+from promptshelf.search.field_weights import EVERYWHERE, FIELD_WEIGHTS
 from promptshelf.search.meaning import Meaning
 from promptshelf.search.model import Document
 from promptshelf.search.query_words import Word, expand
 from promptshelf.search.resemblance import sampled_words
-from promptshelf.search.schema import EVERYWHERE, FIELD_WEIGHTS
 from promptshelf.search.snapshot import Snapshot, among
 from promptshelf.search.text import FILLER
 

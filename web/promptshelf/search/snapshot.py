@@ -12,6 +12,7 @@ from cachetools import LRUCache, cachedmethod
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
+from promptshelf.search.field_weights import EVERYWHERE
 
 _CACHED_AUDIENCES = 32
 
@@ -158,11 +159,11 @@ class Snapshot:
 
     def has_term(self, term: str) -> bool:
         """Perhaps only in a hidden or deleted prompt."""
-        return self.searcher.doc_freq(schema.EVERYWHERE, term) > 0
+        return self.searcher.doc_freq(EVERYWHERE, term) > 0
 
     def terms_from(self, prefix: str) -> list[str]:
         """Includes the terms of hidden and deleted prompts, so never show one unchecked."""
-        return [term for term, _ in self.searcher.terms_with_prefix(schema.EVERYWHERE, prefix)]
+        return [term for term, _ in self.searcher.terms_with_prefix(EVERYWHERE, prefix)]
 
 
 def among(ids: Iterable[str]) -> Clause:

@@ -8,6 +8,7 @@ from rapidfuzz.distance import OSA
 from tantivy import Query as Clause
 
 from promptshelf.search import schema
+from promptshelf.search.field_weights import EVERYWHERE
 from promptshelf.search.query_words import Word
 from promptshelf.search.snapshot import Snapshot
 
@@ -28,10 +29,10 @@ def correct_unknown(snapshot: Snapshot, count: Count, word: Word, others: list[W
     candidates = _neighbours(snapshot, word.text)
     contexts = [
         ("title", [other.in_heading() for other in others]),
-        (schema.EVERYWHERE, [other.match() for other in others]),
+        (EVERYWHERE, [other.match() for other in others]),
     ]
     if len(word.text) >= _SURE_ALONE:
-        contexts.append((schema.EVERYWHERE, []))
+        contexts.append((EVERYWHERE, []))
     for field, context in contexts:
         if best := _commonest(count, candidates, field, context):
             return best

@@ -10,8 +10,9 @@ import tantivy
 
 from promptshelf.search import ranking
 from promptshelf.search.exact_match import document_keys
+from promptshelf.search.field_weights import EVERYWHERE
 from promptshelf.search.model import Document
-from promptshelf.search.schema import EVERYWHERE, SCHEMA, TOKENIZER
+from promptshelf.search.schema import SCHEMA, TOKENIZER
 from promptshelf.search.snapshot import (
     IndexedPrompt,
     ServerPrompts,

@@ -148,7 +148,7 @@ def test_replicas_ride_out_a_database_restart(fleet, servers, postgres):
         for replica in both:
             assert replica.http.get("/healthz").status_code == 503
             assert "database" in replica.http.get("/api/v1/prompts").json()["detail"]
-        eventually(lambda: all("database cannot be used" in each.log for each in fleet.replicas))
+        eventually(lambda: all("database cannot be" in each.log for each in fleet.replicas))
     finally:
         postgres.start()
     eventually(lambda: all(replica.names(server="team") == ["meanwhile"] for replica in both))

@@ -1,5 +1,6 @@
 // Run, follow-ups and the grid, and knowing whether the answers on show still match the form.
 
+import { isReturning, keep, recall } from "./storage.js";
 import { sendForUpdates, stopWithin } from "./updates.js";
 
 const answers = document.querySelector("#answers");
@@ -37,6 +38,17 @@ addEventListener("submit", (event) => {
 }, true);
 
 source?.addEventListener("input", markOutdated);
+
+// The playground keeps its own values. These came in a POST, which a reload does not repeat.
+if (source?.id === "side-by-side") {
+  const storedAs = `compared ${location.pathname}`;
+  const fields = [...source.querySelectorAll("textarea")];
+  const kept = isReturning && recall(storedAs);
+  for (const field of kept ? fields : []) field.value = kept[field.name] ?? field.value;
+  const store = () => keep(storedAs, Object.fromEntries(fields.map((each) => [each.name, each.value])));
+  source.addEventListener("input", store);
+  store();
+}
 
 document.addEventListener("click", ({ target }) => target.closest("[data-stop]") && stopWithin(target));
 

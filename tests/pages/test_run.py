@@ -103,6 +103,8 @@ def test_versions_stand_side_by_side_on_the_playgrounds_values(page, visit, prov
     page.get_by_role("button", name="Run").click()
 
     expect(page.locator(".answer pre")).to_have_text(["Paris", "It is a country."])
+    page.reload()
+    expect(page.locator("#value-1")).to_have_value("France")
 
 
 def test_an_unsaved_draft_stands_beside_the_current_text(page, visit, provider):

@@ -120,6 +120,9 @@ class Grid:
     def passed_in(self, column: Column) -> int:
         return sum(cell.column == column and bool(cell.trial.passed) for cell in self.cells)
 
+    def unanswered_in(self, column: Column) -> int:
+        return sum(cell.column == column and cell.trial.passed is None for cell in self.cells)
+
     def require_runnable(self, *, again: bool) -> None:
         if not self.cells:
             raise Invalid("This prompt has no examples to run; save one first.")

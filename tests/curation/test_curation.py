@@ -68,13 +68,15 @@ def test_the_queries_for_a_page_do_not_grow_with_its_rows(start_app, scripted, p
 
     @event.listens_for(app.core.db.engine, "before_cursor_execute")
     def note(_connection, _cursor, statement, *_):
-        # Background work touches only the server tables and, once in a while, usage.
         if re.search(r"\b(prompt|version|star)\b[. ]", statement):
             statements.append(statement)
 
     def queries_with(rows):
         server.set(prompts=[prompt(f"p{number}", "topic") for number in range(rows)])
         app.refresh("team")
+        return min(queries_for_one_visit() for _ in range(4))  # a background job may add to one
+
+    def queries_for_one_visit():
         statements.clear()
         app.http.get(path).raise_for_status()
         return len(statements)

@@ -174,9 +174,11 @@ def test_back_forward_and_reload_restore_the_view(page):
     page.go_back()
     expect(search_box(page)).to_have_value("review")
     expect(titles(page)).to_have_count(2)
+    page.wait_for_load_state()  # Back reloads, and until then no script hears the next one
     page.go_back()
     expect(search_box(page)).to_have_value("")
     expect(titles(page)).to_have_count(20)
+    page.wait_for_load_state()
     page.go_forward()
     expect(search_box(page)).to_have_value("review")
 

@@ -18,10 +18,13 @@ from promptshelf.settings import Settings
 
 def rows_in_memory(database: str, config: str) -> dict[str, tuple[tuple, dict]]:
     """What the real page would hand to its template, for each query."""
-    core = create_app(Settings(database=database, config=config, embedding_model="off")).state.core
+    real_app = create_app(Settings(database=database, config=config, embedding_model="off"))
+    core = real_app.state.core
     for server_id in core.mirror.outdated():
         core.mirror.catch_up(server_id)
-    request = Request({"type": "http", "path": "/", "headers": [], "query_string": b""})
+    request = Request(
+        {"type": "http", "app": real_app, "path": "/", "headers": [], "query_string": b""}
+    )
     ctx = request.state.ctx = RequestContext(core, request, LOCAL_USER)
     with patch.object(catalog, "render") as render:
         for query in QUERIES:

@@ -1,6 +1,5 @@
 """What a person has allowed an editor: a code first, and then tokens that rotate."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +8,7 @@ from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
 from promptshelf.access.caller import Caller, Role
+from promptshelf.access.tokens import digest_of
 from promptshelf.errors import NotFound, Unidentified
 from promptshelf.jsontypes import Json
 from promptshelf.store.columns import now
@@ -72,7 +72,7 @@ def allow(
                 client_id=client_id,
                 client_name=client_name,
                 request=request,
-                secret_digest=_digest(code),
+                secret_digest=digest_of(code),
             )
         )
     return code
@@ -84,9 +84,9 @@ def redeemable(db: Database, secret: str) -> Grant | None:
         token, grant = _rows(session, secret)
         if not (token and grant):
             return None
-        if _digest(secret) == grant.secret_digest:
+        if digest_of(secret) == grant.secret_digest:
             return _grant(token, grant)
-        if _digest(secret) in grant.spent_digests and not _is_a_race(grant, secret):
+        if digest_of(secret) in grant.spent_digests and not _is_a_race(grant, secret):
             session.delete(token)
         return None
 
@@ -95,15 +95,15 @@ def rotate(db: Database, secret: str) -> tuple[str, str] | None:
     """Spends a code or refresh token, for a new access token and a new refresh token."""
     with db.write() as session:
         token, grant = _rows(session, secret)
-        if not (token and grant) or _digest(secret) != grant.secret_digest:
+        if not (token and grant) or digest_of(secret) != grant.secret_digest:
             return None
         access, refresh = (
             _new_secret(kind, token.id) for kind in (ACCESS_PREFIX, "pshelf_refresh_")
         )
         grant.spent_digests = [*grant.spent_digests, grant.secret_digest][-_SPENT_KEPT:]
         token.digest, grant.secret_digest, grant.renewed_at = (
-            _digest(access),
-            _digest(refresh),
+            digest_of(access),
+            digest_of(refresh),
             now(),
         )
         return access, refresh
@@ -112,7 +112,7 @@ def rotate(db: Database, secret: str) -> tuple[str, str] | None:
 def holder_of(db: Database, access_token: str) -> tuple[Caller, Grant] | None:
     with db.read() as session:
         token, grant = _rows(session, access_token, lock=False)
-    if not (token and grant and grant.renewed_at) or token.digest != _digest(access_token):
+    if not (token and grant and grant.renewed_at) or token.digest != digest_of(access_token):
         return None
     if now() > grant.renewed_at + ACCESS_LASTS:
         return None
@@ -148,7 +148,7 @@ def _rows(
 
 
 def _is_a_race(grant: GrantRow, secret: str) -> bool:
-    is_last = _digest(secret) == grant.spent_digests[-1] and "_refresh_" in secret
+    is_last = digest_of(secret) == grant.spent_digests[-1] and "_refresh_" in secret
     return is_last and grant.renewed_at is not None and now() - grant.renewed_at < _RACE
 
 
@@ -160,7 +160,3 @@ def _grant(token: TokenRow, grant: GrantRow) -> Grant:
 def _new_secret(prefix: str, id: str) -> str:
     """The part before the dot outlasts a rotation, so that a proxy can route by it."""
     return f"{prefix}{id}.{secrets.token_hex(32)}"
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -35,7 +35,7 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         async with core.jobs.running(), gateway.running():
             yield
-        core.db.close()
+        core.close()
 
     app = FastAPI(
         title="Promptshelf",

@@ -1,24 +1,30 @@
 """This process's copy of the server rows and the search index, following the database."""
 
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from sqlalchemy import and_, select
 from sqlmodel import Session, col
 
+from promptshelf.catalog import checkpoint
 from promptshelf.catalog.entry import ENTRY_COLUMNS, Entry
 from promptshelf.catalog.entry_cache import EntryCache
 from promptshelf.catalog.search_document import document_of
 from promptshelf.catalog.server import Server
 from promptshelf.search import Document, SearchIndex
 from promptshelf.search.snapshot import IndexedPrompt
+from promptshelf.search.writer import IndexFailed
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
 from promptshelf.store.tables import CURRENT_VERSION, PromptRow, ServerRow, VersionRow
 
-_BATCH = 2000
+log = logging.getLogger(__name__)
+
+_BATCH = 250
 _WITH_TEXT = select(col(VersionRow.text), *ENTRY_COLUMNS).join_from(
     PromptRow, VersionRow, CURRENT_VERSION
 )
@@ -27,13 +33,15 @@ _WITH_TEXT = select(col(VersionRow.text), *ENTRY_COLUMNS).join_from(
 class Mirror:
     """A server's new state shows here only after its prompts are indexed, so `ok` is searchable."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, folder: Path | None = None) -> None:
+        """Without a folder for it, the index is in memory."""
         self._db = db
-        self.index = SearchIndex()
+        self._folder = folder
+        self._revisions: dict[str, int] = {}
+        self.index = self._open_index()
         self.servers: dict[str, Server] = {}  # replaced whole, so readers need no lock
         self.entries = EntryCache()
         self._stamps: dict[str, int] = {}
-        self._revisions: dict[str, int] = {}
         self._paused: set[str] = set()
         self._lock = threading.Lock()
 
@@ -62,17 +70,13 @@ class Mirror:
 
     def catch_up(self, server_id: str) -> None:
         with self._lock, self._db.read() as session:
-            row = session.get_one(ServerRow, server_id)
-            server, indexed = Server.of(row), self._revisions.get(server_id, 0)
-            if server.configured and server.revision > indexed:
-                self._index(session, server, after=indexed)
-                self._revisions[server_id] = server.revision
-            elif not server.configured and server_id not in self._stamps:
-                # Its prompts may be in the index under the server that has since taken its name.
-                past = select(col(PromptRow.id)).filter_by(server_id=server_id)
-                self.index.update([], session.scalars(past).all())
-            self._stamps[server_id] = row.stamp
-            self.servers = self.servers | {server_id: server}
+            try:
+                self._catch_up(session, server_id)
+            except (IndexFailed, OSError) as error:
+                self._give_up_folder(error)
+                self.index.start_over_in_memory()
+                self._stamps.clear()
+                self._catch_up(session, server_id)
 
     def documents(self, prompts: Sequence[IndexedPrompt]) -> dict[IndexedPrompt, Document]:
         """Read again from the database, since the index keeps no text."""
@@ -85,6 +89,42 @@ class Mirror:
             prompt = by_id[row.id]
             documents[prompt] = document_of(Entry(servers[prompt.server_id], *columns), text)
         return documents
+
+    def _open_index(self) -> SearchIndex:
+        if self._folder:
+            try:
+                with self._db.read() as session:
+                    self._revisions = checkpoint.resume(self._folder, session)
+                return SearchIndex(self._folder)
+            except (IndexFailed, OSError) as error:
+                self._give_up_folder(error)
+        return SearchIndex()
+
+    def _give_up_folder(self, error: Exception) -> None:
+        if self._folder is None:
+            raise error
+        log.warning("The index is in memory until a restart: its folder failed: %s", error)
+        checkpoint.discard(self._folder)
+        self._folder, self._revisions = None, {}
+
+    def _catch_up(self, session: Session, server_id: str) -> None:
+        row = session.get_one(ServerRow, server_id)
+        server, indexed = Server.of(row), self._revisions.get(server_id, 0)
+        if server.configured and server.revision > indexed:
+            self._index(session, server, after=indexed)
+            self._note_indexed(session, server_id, server.revision)
+        elif not server.configured and server_id not in self._stamps:
+            self._note_indexed(session, server_id, 0)
+            # Its prompts may be in the index under the server that has since taken its name.
+            past = select(col(PromptRow.id)).filter_by(server_id=server_id)
+            self.index.update([], session.scalars(past).all())
+        self._stamps[server_id] = row.stamp
+        self.servers = self.servers | {server_id: server}
+
+    def _note_indexed(self, session: Session, server_id: str, revision: int) -> None:
+        self._revisions[server_id] = revision
+        if self._folder:
+            checkpoint.save(self._folder, session, self._revisions)
 
     def _index(self, session: Session, server: Server, after: int) -> None:
         changed = and_(col(PromptRow.server_id) == server.id, col(PromptRow.revision) > after)

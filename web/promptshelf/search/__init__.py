@@ -1,4 +1,4 @@
-"""A disposable, in-memory index of the catalog."""
+"""A disposable index of the catalog."""
 
 from promptshelf.search.highlight import Highlighter
 from promptshelf.search.index import SearchIndex

@@ -1,13 +1,15 @@
 """The order of the catalog when nobody has typed anything."""
 
-import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from tantivy import Query as Clause
+
+from promptshelf.search import ranking, schema
 from promptshelf.search.model import Query
 from promptshelf.search.ranking import UseRanking
-from promptshelf.search.snapshot import IndexedPrompt, ServerPrompts, of_kind, of_owner
+from promptshelf.search.snapshot import IndexedPrompt
 
 _LEADERS_PER_SERVER = 10
 
@@ -16,43 +18,51 @@ class BrowseOrder:
     """Orders the prompts that pass a query's filters, lazily, so that a page reads only its own."""
 
     def __init__(
-        self, by_server: Mapping[str, ServerPrompts], query: Query, uses: UseRanking
+        self, query: Query, passing: Clause, servers: Iterable[str], uses: UseRanking
     ) -> None:
+        """`servers` are the visible ones that have a prompt which passes the other filters."""
         self._query = query
+        self._passing = passing
+        self._servers = {id for id in servers if query.server_id in (None, id)}
         self._uses = uses
-        self._lists = {
-            server_id: prompts
-            for server_id, listed in of_kind(of_owner(by_server, query.owner), query.kind).items()
-            if query.server_id in (None, server_id) and (prompts := listed.having(query.tag))
-        }
+        self._snapshot = uses.snapshot
 
     def for_discovery(self) -> Iterator[IndexedPrompt]:
         """Starred, then most used, then the newest of each server in rotation."""
         seen: set[str] = set()
-        starred = self._listed(self._uses.snapshot.find(self._query.starred))
+        starred = self._listed(self._snapshot.find(self._query.starred))
         yield from _unseen(sorted(starred, key=self._uses.order), seen)
         yield from _unseen(_capped_per_server(self._listed(self._uses.ranked)), seen)
-        servers = sorted(self._lists, key=lambda server_id: self._lists[server_id][0])
+        servers = sorted(self._servers, key=lambda id: (self._snapshot.servers[id].age, id))
         yield from _round_robin(_unseen(self._queue(server_id), seen) for server_id in servers)
 
     def as_given(self) -> Iterator[IndexedPrompt]:
-        return self._listed(self._uses.snapshot.find(self._query.order))
+        return self._listed(self._snapshot.find(self._query.order))
 
     def by_use(self) -> Iterator[IndexedPrompt]:
-        return _unseen(chain(self._listed(self._uses.ranked), self.by_change()), set())
-
-    def by_change(self) -> Iterator[IndexedPrompt]:
-        yield from heapq.merge(*self._lists.values())
+        newest = self._newest(self._passing, self._query.end)
+        return _unseen(chain(self._listed(self._uses.ranked), newest), set())
 
     def _queue(self, server_id: str) -> Iterator[IndexedPrompt]:
-        return chain(self._listed(self._uses.by_server.get(server_id, ())), self._lists[server_id])
+        yield from self._listed(self._uses.by_server.get(server_id, ()))
+        own = schema.all_of([schema.term("server", server_id), self._passing])
+        yield from self._newest(own, self._query.end // len(self._servers) + 1)
+
+    def _newest(self, clause: Clause, expected: int) -> Iterator[IndexedPrompt]:
+        given, wanted = 0, min(expected, self._snapshot.searcher.num_docs)
+        while True:
+            prompts = ranking.by_change(self._snapshot, clause, wanted)
+            yield from prompts[given:]
+            if len(prompts) < wanted:
+                return
+            given, wanted = wanted, wanted * 3
 
     def _listed(self, prompts: Iterable[IndexedPrompt]) -> Iterator[IndexedPrompt]:
         tag, kind, only = self._query.tag, self._query.kind, self._query.only
         return (
             prompt
             for prompt in prompts
-            if prompt.server_id in self._lists
+            if prompt.server_id in self._servers
             and (tag is None or tag in prompt.tags)
             and kind in (None, prompt.kind)
             and self._query.owner in (None, prompt.owner)

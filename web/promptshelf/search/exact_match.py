@@ -1,10 +1,12 @@
 """Whole-string keys, by which an exact title or a pasted command finds its prompt.
 
-A key is a hash, which is smaller than the string. It never leaves the process.
+A key is a hash, which is smaller than the string and quicker to index.
 """
 
 import re
 from dataclasses import dataclass
+
+from xxhash import xxh3_64_intdigest
 
 from promptshelf.search.model import Document
 from promptshelf.search.text import terms
@@ -44,30 +46,30 @@ def document_keys(document: Document) -> set[int]:
     qualified = document.server_name + document.name
     return {
         *title_scores(document.title or document.name),
-        hash(("gateway", document.gateway_name)),
-        hash(("spelling", document.name)),
-        hash(("name", _squash(document.name))),
-        hash(("name", _squash_ascii(document.name))),
-        hash(("qualified", _squash(qualified))),
-        hash(("qualified", _squash_ascii(qualified))),
-        hash(("qualified", _squash_ascii(document.server_name) + _squash(document.name))),
-        hash(("qualified", _squash(document.gateway_name))),
+        _key("gateway", document.gateway_name),
+        _key("spelling", document.name),
+        _key("name", _squash(document.name)),
+        _key("name", _squash_ascii(document.name)),
+        _key("qualified", _squash(qualified)),
+        _key("qualified", _squash_ascii(qualified)),
+        _key("qualified", _squash_ascii(document.server_name) + _squash(document.name)),
+        _key("qualified", _squash(document.gateway_name)),
     }
 
 
 def title_scores(title: str) -> dict[int, int]:
     words = terms(title) or title.split()
     return {
-        hash(("title", *words)): _EXACT_TITLE,
-        hash(("words", *sorted(words))): _REORDERED_TITLE,
+        _key("title", *words): _EXACT_TITLE,
+        _key("words", *sorted(words)): _REORDERED_TITLE,
     }
 
 
 def heading_scores(text: str) -> dict[int, int]:
     """For a query that is a whole title or a whole name."""
-    scores = title_scores(text) | {hash(("name", _squash(text))): _SAME_NAME}
+    scores = title_scores(text) | {_key("name", _squash(text)): _SAME_NAME}
     if not text.isalnum() and " " not in text:
-        scores[hash(("spelling", text))] = _SPELLED_NAME
+        scores[_key("spelling", text)] = _SPELLED_NAME
     return scores
 
 
@@ -77,7 +79,7 @@ def contained_title_scores(text: str) -> dict[int, int]:
     if not 1 < len(words) <= _LONGEST_TITLE + 1:
         return {}
     score = _TITLE_AND_ONE_WORD if len(words) > 2 else _ONE_WORD_TITLE
-    return {hash(("words", *words[:at], *words[at + 1 :])): score for at in range(len(words))}
+    return {_key("words", *words[:at], *words[at + 1 :]): score for at in range(len(words))}
 
 
 def read_command(text: str) -> Command | None:
@@ -92,16 +94,21 @@ def read_command(text: str) -> Command | None:
     names = _possible_names(body) if opening else []
     scores: dict[int, int] = {}
     for rank, name in reversed(list(enumerate(names))):
-        scores[hash(("spelling", name))] = _NAME - 10 * rank
+        scores[_key("spelling", name)] = _NAME - 10 * rank
         if " " not in name and _squash(name):
-            scores[hash(("name", _squash(name)))] = _NAME - 10 * rank
+            scores[_key("name", _squash(name))] = _NAME - 10 * rank
     # Clients replace spaces in names, or else they separate the server with `/`, `:` or `.`.
     for name in names:
         if body.startswith(name) and _squash(name) and _is_qualified(name):
-            scores[hash(("qualified", _squash(name)))] = _QUALIFIED_NAME
+            scores[_key("qualified", _squash(name))] = _QUALIFIED_NAME
     for name in (head, *names):
-        scores[hash(("gateway", name))] = _GATEWAY_NAME if name == head else _NAME
-    return Command(body, head, scores, [hash(("spelling", name)) for name in names])
+        scores[_key("gateway", name)] = _GATEWAY_NAME if name == head else _NAME
+    return Command(body, head, scores, [_key("spelling", name) for name in names])
+
+
+def _key(*parts: str) -> int:
+    """The same in every process, unlike Python's own hash, and within a signed 64-bit field."""
+    return xxh3_64_intdigest("\0".join(parts).encode(errors="surrogatepass")) >> 1
 
 
 def _possible_names(body: str) -> list[str]:

@@ -1,8 +1,9 @@
 """The index: one writer at a time, and any number of searching threads."""
 
 import threading
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 
 from tantivy import Query as Clause
 
@@ -14,38 +15,41 @@ from promptshelf.search.model import MAX_QUERY_LENGTH, Document, Query, QueryToo
 from promptshelf.search.planner import Plan, Planner
 from promptshelf.search.ranking import UseRanking
 from promptshelf.search.similarity import Neighbours
-from promptshelf.search.snapshot import (
-    IndexedPrompt,
-    ServerPrompts,
-    Snapshot,
-    among,
-    group_by_server,
-)
+from promptshelf.search.snapshot import IndexedPrompt, Snapshot, among, filters_for
 from promptshelf.search.writer import Writer
 
 
 class SearchIndex:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
+        """In a folder it outlasts the process. Without one it is in memory."""
         self.meaning: Meaning | None = None
-        self._writer = Writer()
+        self._writer = Writer(folder)
         self._writing = threading.Lock()
         self._counts: Mapping[str, int] = {}
         self._uses: UseRanking | None = None
 
-    def update(self, documents: Iterable[Document], removed: Collection[str] = ()) -> None:
+    def update(self, documents: Iterable[Document], removed: Sequence[str] = ()) -> None:
         """Removes, then adds or replaces by id. If `documents` raises, nothing changes."""
         with self._writing:
-            gone = self._writer.snapshot.find(removed)
-            written = self._writer.commit(documents, removed)
+            gone = self._writer.snapshot.matches(among(removed), len(removed))
+            written = self._writer.commit(documents, [prompt.id for prompt in gone])
             if self.meaning:
                 self.meaning.forget(gone)
                 self.meaning.expect(written)
         self._uses = None  # lets go of the previous snapshot
 
+    def start_over_in_memory(self) -> None:
+        with self._writing:
+            self._writer = Writer(None)
+
+    def close(self) -> None:
+        self._writer.close()
+
     def add_meaning(self, meaning: Meaning) -> None:
         """From now on searches use it, and it is told of every prompt that needs a vector."""
         with self._writing:
-            meaning.expect(list(self._writer.snapshot.prompts.values()))
+            snapshot = self._writer.snapshot
+            meaning.expect(snapshot.matches(Clause.all_query(), snapshot.searcher.num_docs))
             self.meaning = meaning
 
     def count_unembedded(self, visible: frozenset[str]) -> int:
@@ -54,8 +58,7 @@ class SearchIndex:
         return self._writer.snapshot.size(visible)
 
     def kinds(self, visible: frozenset[str]) -> set[str]:
-        by_server = self._writer.snapshot.by_server
-        return {kind for id in by_server.keys() & visible for kind in by_server[id].by_kind}
+        return self._writer.snapshot.kinds(visible)
 
     def set_uses(self, uses: Mapping[str, int]) -> None:
         if uses != self._counts:
@@ -89,7 +92,7 @@ def _find(uses: UseRanking, meaning: Meaning | None, query: Query) -> Results:
     if meaning:
         plan = fusion.fuse(plan, meaning, snapshot, query, scope)
     counts = facets.of_matches(snapshot, schema.narrowed(plan.match, scope), query)
-    total, filters = counts.total(query), scope + snapshot.filters(query.filters)
+    total, filters = counts.total(query), scope + filters_for(query.filters)
     ids = []
     if query.offset < (end := min(query.end, total)):
         ids = [prompt.id for prompt in _ranked(uses, query, plan, filters, end)[query.offset :]]
@@ -101,10 +104,9 @@ def _ranked(
     uses: UseRanking, query: Query, plan: Plan, filters: list[Clause], count: int
 ) -> list[IndexedPrompt]:
     """Deprecated prompts come last, except in an order by name or by date."""
-    ids = [id for server in uses.snapshot.by_server.values() for id in server.deprecated]
-    if not ids or query.sort in ("name", "changed"):
+    if query.sort in ("name", "changed") or not uses.snapshot.has_term(1, "deprecated"):
         return _sorted(uses, query, plan, filters, count)
-    deprecated = among(ids)
+    deprecated = schema.term("deprecated", 1)
     current = Clause.all_query().and_must_not_match(deprecated)
     found = _sorted(uses, query, plan, [*filters, current], count)
     if room := count - len(found):
@@ -128,37 +130,32 @@ def _sorted(
 
 
 def _browse(uses: UseRanking, query: Query) -> Results:
-    snapshot = uses.snapshot
-    by_server = (
-        snapshot.by_server if query.only is None else group_by_server(snapshot.find(query.only))
-    )
-    by_server = {id: listed for id, listed in by_server.items() if id in query.visible}
-    counts = facets.of_listed(snapshot, by_server, query)
+    in_scope = schema.all_of(_scope(uses.snapshot, query) or [Clause.all_query()])
+    counts = facets.of_matches(uses.snapshot, in_scope, query)
     total = counts.total(query)
     ids = []
     if query.offset < (end := min(query.end, total)):
-        ids = [
-            prompt.id for prompt in islice(_listed(uses, query, by_server, end), query.offset, end)
-        ]
+        passing = schema.narrowed(in_scope, filters_for(query.filters))
+        listed = _listed(uses, query, passing, counts.servers, end)
+        ids = [prompt.id for prompt in islice(listed, query.offset, end)]
     return Results(ids, total, *counts, None, False, Highlighter())
 
 
 def _listed(
-    uses: UseRanking, query: Query, by_server: Mapping[str, ServerPrompts], count: int
+    uses: UseRanking, query: Query, passing: Clause, servers: Iterable[str], count: int
 ) -> Iterable[IndexedPrompt]:
+    order = BrowseOrder(query, passing, servers, uses)
     match query.sort:
         case "best" if query.order:
-            return BrowseOrder(by_server, query, uses).as_given()
+            return order.as_given()
         case "best":
-            return deprecated_last(BrowseOrder(by_server, query, uses).for_discovery())
+            return deprecated_last(order.for_discovery())
         case "used":
-            return deprecated_last(BrowseOrder(by_server, query, uses).by_use())
+            return deprecated_last(order.by_use())
         case "changed":
-            return BrowseOrder(by_server, query, uses).by_change()
-        case "name":  # only tantivy holds the titles
-            snapshot = uses.snapshot
-            filters = _scope(snapshot, query) + snapshot.filters(query.filters)
-            return ranking.by_name(snapshot, schema.narrowed(Clause.all_query(), filters), count)
+            return ranking.by_change(uses.snapshot, passing, count)
+        case "name":
+            return ranking.by_name(uses.snapshot, passing, count)
 
 
 def _scope(snapshot: Snapshot, query: Query) -> list[Clause]:

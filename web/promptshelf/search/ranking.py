@@ -18,7 +18,6 @@ _LARGEST_TIE_BREAKER = 0.0003
 _LONGEST_TITLE = 16
 _SPARE_HITS = 12
 _FIRST_BATCH, _LARGEST_BATCH = 256, 2_000
-_HITS_PER_LOOKUP = 8  # reading this many hits costs as much as looking up one id
 
 
 def tie_breaker(title_words: int, id: str) -> float:
@@ -43,7 +42,7 @@ class UseRanking:
 
     @cached_property
     def ranked(self) -> list[IndexedPrompt]:
-        used = self.snapshot.find(id for id, count in self.counts.items() if count > 0)
+        used = self.snapshot.find([id for id, count in self.counts.items() if count > 0])
         return sorted(used, key=self.order)
 
     @cached_property
@@ -61,7 +60,7 @@ class UseRanking:
         total = self.snapshot.count(clause) if self.ranked else 0
         start, size = 0, _FIRST_BATCH
         while total and (batch := self.ranked[start : start + size]):
-            if total <= _HITS_PER_LOOKUP * len(batch):
+            if total <= len(batch):
                 hits = self.snapshot.hits(clause, total, weight_by_field="tie_breaker")
                 yield [hit for hit in hits if self.of(hit[1]) > 0], 0
                 return
@@ -95,10 +94,7 @@ def _tiers(
     for leaders in plan.leaders:
         yield _best_of_tier(uses, schema.narrowed(leaders, filters), count)
     if fused := plan.fused:
-        passing = uses.snapshot.find(fused)
-        if filters:
-            clause = schema.narrowed(among(fused), filters)
-            passing = [prompt for _, prompt in uses.snapshot.hits(clause, len(fused))]
+        passing = uses.snapshot.matches(schema.narrowed(among(fused), filters), len(fused))
         yield sorted(passing, key=lambda each: (-fused[each.id], -uses.of(each), each.id))
     if plan.by_words:
         yield _best_of_tier(uses, schema.narrowed(plan.by_words, [plan.match, *filters]), count)

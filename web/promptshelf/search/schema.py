@@ -15,15 +15,21 @@ from promptshelf.search.field_weights import FIELD_WEIGHTS
 HEADINGS = ("title", "name")
 TOKENIZER = "folded"
 
+_MOST_COUNTED = 15_000  # values of each filter, which keeps all four within tantivy's own limit
+
 
 def _build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for field in FIELD_WEIGHTS:
         builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
-    for field in ("prompt", "server", "tag", "kind", "owner"):
-        builder.add_integer_field(field, indexed=True, fast=True)
+    builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
+    for field in ("server", "tag", "kind", "owner"):
+        builder.add_text_field(
+            field, stored=True, fast=True, tokenizer_name="raw", index_option="basic"
+        )
+    builder.add_integer_field("deprecated", stored=True, indexed=True)
     builder.add_integer_field("key", indexed=True)
-    builder.add_integer_field("age", fast=True)
+    builder.add_integer_field("age", stored=True, fast=True)
     builder.add_integer_field("text_length", fast=True)
     builder.add_float_field("tie_breaker", fast=True)
     builder.add_text_field("alphabetical", fast=True, tokenizer_name="raw", index_option="basic")
@@ -31,6 +37,11 @@ def _build_schema() -> tantivy.Schema:
 
 
 SCHEMA = _build_schema()
+
+
+def counting(field: str) -> dict[str, object]:
+    """The aggregation that counts the matches for each value of a field."""
+    return {"terms": {"field": field, "size": _MOST_COUNTED}}
 
 
 def term(field: str, value: str | int) -> Clause:

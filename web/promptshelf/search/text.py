@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 from os.path import commonprefix
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
@@ -76,6 +77,18 @@ def searchable(text: str) -> str:
         return fold(text)
     humped = " ".join(filter(_HUMP.search, set(text.split())))
     return fold(f"{text} {split_humps(humped)}")
+
+
+def searchable_words(text: str) -> str:
+    """The terms of `searchable` in any order, far sooner for a long text.
+
+    Most words are in lower case and in ASCII, and skip the patterns and the Unicode tables.
+    """
+    words = set(text.split())
+    humped = " ".join(filter(_HUMP.search, filterfalse(str.islower, words)))
+    words.update(split_humps(humped).split())
+    unusual = " ".join(filterfalse(str.isascii, words))
+    return f"{fold(' '.join(filter(str.isascii, words)))} {fold(unusual)}"
 
 
 def stems(words: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from promptshelf.search.snapshot import IndexedPrompt, TermNumbers
+from promptshelf.search.snapshot import IndexedPrompt
 
 _SHORTLIST = 1_000
 _LEAST_GROWTH = 1_024
@@ -26,8 +26,7 @@ class Vectors:
         self._rows: dict[str, int] = {}
         self._ids: list[str] = []
         self._free: list[int] = []
-        self._server_numbers = TermNumbers()
-        self._server_numbers.add("")
+        self._server_numbers: dict[str, int] = {}  # from 1
         self._values = np.zeros((0, dimensions // 2), np.uint8)
         self._lengths = np.zeros(0, np.float32)
         self._servers = np.zeros(0, np.int32)
@@ -45,7 +44,8 @@ class Vectors:
             self._ids[row] = prompt.id
             self._values[row] = packed
             self._lengths[row] = np.linalg.norm(_unpacked(packed))
-            self._servers[row] = self._server_numbers.add(prompt.server_id)
+            numbers = self._server_numbers
+            self._servers[row] = numbers.setdefault(prompt.server_id, len(numbers) + 1)
             self._signs[:, row] = _signs(values)
 
     def discard(self, id: str) -> None:
@@ -88,8 +88,8 @@ class Vectors:
         return dict(ranked[:count])
 
     def _eligible(self, servers: Iterable[str], only: Iterable[str] | None) -> NDArray[np.bool]:
-        visible = np.zeros(len(self._server_numbers.names), bool)
-        visible[[n for n in map(self._server_numbers.number, servers) if n > _NO_SERVER]] = True
+        visible = np.zeros(len(self._server_numbers) + 1, bool)
+        visible[list(filter(None, map(self._server_numbers.get, servers)))] = True
         eligible = visible.take(self._servers)
         if only is not None:
             chosen = np.zeros_like(eligible)

@@ -1,50 +1,48 @@
 """Applies batches of changes to the index, and publishes a snapshot after each."""
 
-import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from zlib import crc32
+from itertools import islice
+from pathlib import Path
 
 import tantivy
 
-from promptshelf.search import ranking
-from promptshelf.search.exact_match import document_keys
-from promptshelf.search.field_weights import EVERYWHERE
+from promptshelf.search.document_fields import fields_of, indexed
 from promptshelf.search.model import Document
 from promptshelf.search.schema import SCHEMA, TOKENIZER
-from promptshelf.search.snapshot import (
-    IndexedPrompt,
-    ServerPrompts,
-    Snapshot,
-    TermNumbers,
-    group_by_server,
-)
-from promptshelf.search.text import ANALYZER, fold, searchable
+from promptshelf.search.snapshot import IndexedPrompt, Snapshot, among
+from promptshelf.search.text import ANALYZER
 
 _BUFFER_BYTES = 32_000_000  # at tantivy's minimum, every 1,200 prompts make a segment to merge
 _IDLE_SECONDS = 0.5
-_TIE_BITS = 20
+_REPLACED_AT_ONCE = 250
+
+
+class IndexFailed(Exception):
+    """Its folder is damaged, full or gone."""
 
 
 class Writer:
-    def __init__(self) -> None:
-        self._index = tantivy.Index(SCHEMA)
-        self._index.register_tokenizer(TOKENIZER, ANALYZER)
-        self._index.config_reader(reload_policy="manual")
+    def __init__(self, folder: Path | None) -> None:
+        with _as_index_failure():
+            self._index = tantivy.Index(SCHEMA, str(folder) if folder else None)
+            self._index.register_tokenizer(TOKENIZER, ANALYZER)
+            self._index.config_reader(reload_policy="manual")
+            self.snapshot = Snapshot(self._index.searcher())
         self._lock = threading.Lock()
         self._writer: tantivy.IndexWriter | None = None
         self._idle: threading.Timer | None = None
-        self.snapshot = Snapshot(self._index.searcher(), TermNumbers())
 
-    def commit(self, documents: Iterable[Document], removed: Iterable[str]) -> list[IndexedPrompt]:
+    def commit(self, documents: Iterable[Document], removed: Sequence[str]) -> list[IndexedPrompt]:
         """Returns the prompts that it added or replaced."""
-        with self._lock:
+        with self._lock, _as_index_failure():
             if self._idle:
                 self._idle.cancel()
             writer = self._writer = self._writer or self._index.writer(_BUFFER_BYTES, 1)
             try:
-                return self._apply(writer, documents, removed)
+                return self._apply(writer, iter(documents), removed)
             except BaseException:
                 writer.rollback()
                 raise
@@ -52,38 +50,40 @@ class Writer:
                 self._idle = threading.Timer(_IDLE_SECONDS, self._settle)
                 self._idle.start()
 
+    def close(self) -> None:
+        """Gives up the folder, for the next writer."""
+        if self._idle:
+            self._idle.cancel()
+        self._settle()
+
     def _apply(
-        self, writer: tantivy.IndexWriter, documents: Iterable[Document], removed: Iterable[str]
+        self, writer: tantivy.IndexWriter, documents: Iterator[Document], removed: Sequence[str]
     ) -> list[IndexedPrompt]:
-        before = self.snapshot
-        prompts = before.prompts.copy()
-        touched: set[int] = set()
-
-        def drop(key: int) -> None:
-            if prompts.pop(key, None):
-                writer.delete_documents_by_term("prompt", key)
-                touched.add(key)
-
-        for id in removed:
-            drop(hash(id))
-        for document in documents:
-            drop(key := hash(document.id))
-            prompts[key] = prompt = _indexed(document)
-            writer.add_document(_fields(document, prompt, before.numbers))
-            touched.add(key)
-        if touched:
-            by_server = _regroup(before, prompts, touched)
+        written: dict[str, IndexedPrompt] = {}
+        if removed:
+            writer.delete_documents_by_query(among(removed))
+        while batch := {each.id: each for each in islice(documents, _REPLACED_AT_ONCE)}:
+            if known := [id for id in batch if id in written or self.snapshot.has_term(id, "id")]:
+                writer.delete_documents_by_query(among(known))
+            for id, document in batch.items():
+                written[id] = prompt = indexed(document)
+                writer.add_document(fields_of(document, prompt))
+        if written or removed:
             writer.commit()
             self._index.reload()
-            self.snapshot = Snapshot(self._index.searcher(), before.numbers, prompts, by_server)
-        return [prompts[key] for key in touched if key in prompts]
+            found = self.snapshot.found.copy()
+            for id in (*written, *removed):
+                found.pop(id, None)
+            self.snapshot = Snapshot(self._index.searcher(), found)
+        return list(written.values())
 
     def _settle(self) -> None:
         """Frees the writer's threads and buffers, and moves searches to the merged segments.
 
         Waiting for merges in each commit would rewrite the index at every seventh one.
         """
-        with self._lock:
+        # A merge that fails loses nothing, and the next commit reports a folder that is at fault.
+        with self._lock, suppress(ValueError):
             if self._writer:
                 writer, self._writer = self._writer, None
                 writer.wait_merging_threads()
@@ -91,52 +91,9 @@ class Writer:
                 self.snapshot = replace(self.snapshot, searcher=self._index.searcher())
 
 
-def _regroup(
-    before: Snapshot, prompts: dict[int, IndexedPrompt], touched: set[int]
-) -> dict[str, ServerPrompts]:
-    fresh = [prompts[key] for key in touched if key in prompts]
-    stale = [before.prompts[key] for key in touched if key in before.prompts]
-    by_server = dict(before.by_server)
-    for server_id in {prompt.server_id for prompt in fresh + stale} & by_server.keys():
-        fresh += (each for each in by_server.pop(server_id).prompts if hash(each.id) not in touched)
-    return by_server | group_by_server(fresh)
-
-
-def _indexed(document: Document) -> IndexedPrompt:
-    # An import stamps thousands of prompts with one time. Hashing the id into the low bits
-    # gives each its own age, so that sorting by age never meets a large tie.
-    milliseconds = round(document.changed_at * 1000)
-    age = (-milliseconds << _TIE_BITS) + crc32(document.id.encode()) % (1 << _TIE_BITS)
-    tags = tuple(map(sys.intern, dict.fromkeys(document.tags)))
-    server_id, kind, owner = map(sys.intern, (document.server_id, document.kind, document.owner))
-    return IndexedPrompt(age, document.id, server_id, tags, kind, owner, document.deprecated)
-
-
-def _fields(document: Document, prompt: IndexedPrompt, numbers: TermNumbers) -> tantivy.Document:
-    title = document.title or document.name
-    texts = {
-        "title": searchable(title),
-        "name": searchable(document.name),
-        "description": searchable(document.description),
-        "arguments": searchable(document.arguments),
-        "tags": searchable(" ".join(document.tags)),
-        "server_name": searchable(document.server_name),
-    }
-    fields = tantivy.Document()
-    for field, text in texts.items():
-        fields.add_text(field, text)
-    fields.add_text(EVERYWHERE, " ".join([*texts.values(), searchable(document.text)]))
-    fields.add_integer("prompt", hash(document.id))
-    fields.add_integer("server", numbers.add(prompt.server_id))
-    fields.add_integer("kind", numbers.add(prompt.kind))
-    if prompt.owner:
-        fields.add_integer("owner", numbers.add(prompt.owner))
-    for tag in prompt.tags:
-        fields.add_integer("tag", numbers.add(tag))
-    for key in document_keys(document):
-        fields.add_integer("key", key)
-    fields.add_integer("age", prompt.age)
-    fields.add_integer("text_length", len(document.text))
-    fields.add_float("tie_breaker", ranking.tie_breaker(len(texts["title"].split()), document.id))
-    fields.add_text("alphabetical", f"{fold(title[:200])}\0{document.id}")
-    return fields
+@contextmanager
+def _as_index_failure() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:  # the only kind that tantivy raises
+        raise IndexFailed(str(error)) from error

@@ -1,5 +1,6 @@
 """The long-lived parts of one process, which every door uses."""
 
+from contextlib import ExitStack
 from functools import partial
 
 from fastapi import Request
@@ -24,6 +25,7 @@ from promptshelf.servers.registration import folder_names
 from promptshelf.settings import Settings
 from promptshelf.sources.declared import Sources
 from promptshelf.sources.own_address import OwnAddress
+from promptshelf.store.cache_folder import cache_folder
 from promptshelf.store.migrate import open_database
 from promptshelf.store.vault import Vault
 from promptshelf.sync.background import BackgroundJobs
@@ -50,7 +52,11 @@ class Core:
         )
         self.db = db = open_database(settings.database_url())
         self.sources.keep_folder_names(folder_names(db))
-        self.mirror = Mirror(db)
+        self._cleanup = ExitStack()
+        self._cleanup.callback(db.close)
+        cache = cache_folder(settings.data_folder("cache"), db, self._cleanup)
+        self.mirror = Mirror(db, cache and cache / "index")
+        self._cleanup.callback(self.mirror.index.close)
         self.usage = UsageCounter(db, Headcount(db, settings.encryption_key, LOCAL_USER.person))
         vault = Vault(settings.encryption_key)
         self.webhooks = Webhooks(db, vault)
@@ -94,6 +100,9 @@ class Core:
         self.render_seconds = Histogram(
             "promptshelf_render_seconds", meaning, ["server"], registry=None
         )
+
+    def close(self) -> None:
+        self._cleanup.close()
 
     def view_for(self, caller: Caller) -> CatalogView:
         return CatalogView(self.db, self.mirror, caller.person, caller.belongs_to)

@@ -1,17 +1,15 @@
 """This process's checkout of a repository. It is a cache: deleting it loses nothing."""
 
-import hashlib
 import os
-import sqlite3
 import threading
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from promptshelf.claimed_folder import claimed_folder
 from promptshelf.sources.documents import MB
 from promptshelf.sources.library.file_access import real_path
 from promptshelf.sources.library.git.address import name_of
@@ -36,7 +34,10 @@ class Clone:
         self.repository = repository = library.repository
         self.head = ""
         self.lock = threading.RLock()
-        self._claim, place = _claim_a_folder(cache, repository)
+        self._claim = ExitStack()
+        place = self._claim.enter_context(
+            claimed_folder(cache, f"{repository.url}#{repository.ref}")
+        )
         self._tree = place / name_of(repository)
         folder = self._tree / repository.subdir
         self.library = replace(library, folder=folder, as_given=folder)
@@ -127,19 +128,6 @@ def checked_out(specs: Sequence[ServerSpec]) -> Iterator[list[ServerSpec]]:
             return replace(spec, library=clone.library)
 
         yield [with_folder(spec) for spec in specs]
-
-
-def _claim_a_folder(cache: Path, repository: Repository) -> tuple[sqlite3.Connection, Path]:
-    """Replicas on one machine each need their own. SQLite's file lock dies with its process."""
-    cache.mkdir(parents=True, exist_ok=True)
-    key = hashlib.sha256(f"{repository.url}#{repository.ref}".encode()).hexdigest()[:16]
-    for number in count():
-        claim = sqlite3.connect(cache / f"{key}-{number}.lock", 0, check_same_thread=False)
-        with suppress(sqlite3.OperationalError):
-            claim.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-            break
-        claim.close()
-    return claim, real_path(cache) / f"{key}-{number}"
 
 
 def _settings(repository: Repository) -> dict[str, str]:

@@ -4,6 +4,7 @@ from mcp import Client
 from promptshelf.sources.config.reader import ConfigError, read_config, summarise
 from promptshelf.sources.library.location import library_at
 from promptshelf.sources.library.mcp_server import LibraryServer
+from promptshelf.sources.library.scanner import Scanner
 
 
 def row(name, transport, url=None, command=None, args=(), enabled=True, problem=None):
@@ -52,7 +53,7 @@ def test_a_missing_comma_names_the_file_and_line(samples):
 
 
 async def test_sample_prompts_list_and_render(samples):
-    folder = LibraryServer(library_at(samples / "prompts"))
+    folder = LibraryServer(Scanner(library_at(samples / "prompts")))
     async with Client(folder.server) as client:
         prompts = {prompt.name: prompt for prompt in (await client.list_prompts()).prompts}
 
@@ -75,4 +76,4 @@ async def test_sample_prompts_list_and_render(samples):
     }
     assert prompts["fix-issue"].description == "Fix an issue: quickly"
     assert prompts["notes"].arguments[0].description == "such as 1.4"
-    assert (folder.scan.broken, folder.scan.warnings) == ([], [])
+    assert (folder.scanner.scan.broken, folder.scanner.scan.warnings) == ([], [])

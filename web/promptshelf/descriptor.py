@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from promptshelf.jsontypes import Json
 from promptshelf.titles import title_from_name
 
+MAX_ARGUMENTS = 1000
+
 
 @dataclass(frozen=True, slots=True)
 class Argument:

@@ -5,9 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_FENCE_LINE = re.compile(r"^[ \t]*+(?:(`{3,}+)([^`\n]*+)|(~{3,}+)(.*+))$", re.M)
+# These start at the line break before the line, since the engine finds a character far sooner
+# than it finds a `^`. With one put before the text, a match starts at the offset of its line.
+_FENCE_LINE = re.compile(r"\n[ \t]*+(?:(`{3,}+)([^`\n]*+)|(~{3,}+)(.*+))$", re.M)
+_HEADING = re.compile(r"\n(#{1,6})[ \t]++(\S.*+)")
 _INLINE_CODE = re.compile(r"`[^`\n]++`")
-_HEADING = re.compile(r"^(#{1,6})[ \t]++(\S.*+)$", re.M)
 
 Span = tuple[int, int]
 
@@ -31,12 +33,12 @@ class Heading:
 def code_blocks(text: str) -> Spans:
     """Fenced blocks, with their fences. One that is never closed runs to the end."""
     spans, fence, start = [], "", 0
-    for line in _FENCE_LINE.finditer(text):
+    for line in _FENCE_LINE.finditer("\n" + text):
         marks, rest = (line[1], line[2]) if line[1] else (line[3], line[4])
         if not fence:
             fence, start = marks, line.start()
         elif marks.startswith(fence) and not rest.strip():
-            spans.append((start, line.end()))
+            spans.append((start, line.end() - 1))
             fence = ""
     return Spans([*spans, (start, len(text))] if fence else spans)
 
@@ -45,10 +47,10 @@ def inline_code(text: str) -> Spans:
     return Spans([code.span() for code in _INLINE_CODE.finditer(text)])
 
 
-def headings(text: str) -> Iterator[Heading]:
+def headings(text: str, deepest: int = 6) -> Iterator[Heading]:
     blocks = code_blocks(text)
-    for line in _HEADING.finditer(text):
-        if line.start() not in blocks:
+    for line in _HEADING.finditer("\n" + text):
+        if len(line[1]) <= deepest and line.start() not in blocks:
             yield Heading(line.start(), len(line[1]), plain(line[2][:300]))
 
 

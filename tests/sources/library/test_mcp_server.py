@@ -10,6 +10,7 @@ from mcp_types import INVALID_PARAMS, PromptReference
 from promptshelf.sources.library.location import library_at
 from promptshelf.sources.library.mcp_server import LibraryServer
 from promptshelf.sources.library.scan import Scan, scan_library
+from promptshelf.sources.library.scanner import Scanner
 from promptshelf.sources.spec import TAGS_KEY
 
 GREETING = """---
@@ -25,7 +26,7 @@ Greet {{who}}: {{tone}}
 
 @pytest.fixture
 def folder(write):
-    return LibraryServer(library_at(write("shelf/hello.md", GREETING).parent))
+    return LibraryServer(Scanner(library_at(write("shelf/hello.md", GREETING).parent)))
 
 
 async def names(client):
@@ -95,15 +96,15 @@ async def test_a_half_saved_file_keeps_its_name_and_its_last_text(folder, write)
         for half in ("", GREETING[:30]):
             path = write("shelf/hello.md", half)
             assert await names(client) == []
-            [broken] = folder.scan.broken
+            [broken] = folder.scanner.scan.broken
             assert broken.problem.startswith("hello.md, line 1")
             assert await text(client, "greet", who="A") == "Greet A: warm"
         path.unlink()
-        assert (await names(client), folder.scan.broken) == ([], [])
+        assert (await names(client), folder.scanner.scan.broken) == ([], [])
 
 
 async def test_a_missing_folder_is_an_error(folder):
-    shutil.rmtree(folder.library.folder)
+    shutil.rmtree(folder.scanner.library.folder)
     async with Client(folder.server) as client:
         with pytest.raises(MCPError, match="shelf does not exist"):
             await client.list_prompts()
@@ -120,13 +121,13 @@ async def test_a_large_folder_is_listed_whole(folder, write):
 def test_only_changed_files_are_read_again(folder, write):
     write("shelf/a.txt", "one")
     write("shelf/other.md", "<!-- attach: a.txt -->")
-    before = scan_library(folder.library, Scan())
+    before = scan_library(folder.scanner.library, Scan())
     while not all(reading.settled for reading in before.files.values()):
-        before = scan_library(folder.library, before)
+        before = scan_library(folder.scanner.library, before)
     write("shelf/a.txt", "two")
-    after = scan_library(folder.library, before)
-    assert after.prompts["greet"] is before.prompts["greet"]
-    assert after.prompts["other"].template.render({})[0]["content"]["resource"]["text"] == "two"
+    after = scan_library(folder.scanner.library, before)
+    assert after.listed["greet"] is before.listed["greet"]
+    assert after.prompt("other").template.render({})[0]["content"]["resource"]["text"] == "two"
 
 
 @asynccontextmanager
@@ -158,12 +159,14 @@ async def test_the_watcher_reports_prompts_and_their_inputs_only(folder, write, 
         assert not await noticed(lambda: write("shelf/server.log", "line"), within=0.4)
         assert await noticed(lambda: write("shelf/sub/new.md", "Text"))
         assert await noticed(lambda: write("shelf/_parts/a.txt", "two"))
-        assert await noticed(lambda: (folder.library.folder / "sub").rename(tmp_path / "moved"))
+        assert await noticed(
+            lambda: (folder.scanner.library.folder / "sub").rename(tmp_path / "moved")
+        )
 
 
 async def test_the_watcher_outlives_its_folder(folder, write):
     async with watching(folder) as noticed:
-        assert await noticed(lambda: shutil.rmtree(folder.library.folder))
+        assert await noticed(lambda: shutil.rmtree(folder.scanner.library.folder))
         assert await noticed(lambda: write("shelf/back.md", "Text"))
         assert await noticed(lambda: write("shelf/again.md", "Text"))
 

@@ -3,8 +3,6 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Container
-from itertools import count
 
 
 def digest(*parts: str) -> str:
@@ -19,12 +17,6 @@ def server_id(name: str) -> str:
 def prompt_id(server_id: str, name: str) -> str:
     """The ids of one server's prompts share a prefix, so an import touches few pages on disk."""
     return server_id[:4] + digest(server_id, name)[:16]
-
-
-def free_prompt_id(server_id: str, name: str, taken: Container[str]) -> str:
-    """A renamed file keeps its id, so a new file with its old name needs another."""
-    ids = (prompt_id(server_id, name + "\0" * attempt) for attempt in count())
-    return next(id for id in ids if id not in taken)
 
 
 def slug(text: str) -> str:

@@ -80,7 +80,7 @@ async def _read_library(spec: ServerSpec, timeout: float) -> tuple[list[FileProm
         return [], [str(error)]
     finally:
         await connection.close()
-    prompts = [listing.scan.prompts[name] for name in listing.scan.names] if listing.scan else []
+    prompts = list(map(listing.scan.prompt, listing.scan.names)) if listing.scan else []
     unreadable = [each for prompt in prompts for each in prompt.warnings if UNREADABLE in each]
     return prompts, [*listing.rejections, *unreadable]
 

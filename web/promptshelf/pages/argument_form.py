@@ -10,10 +10,9 @@ from starlette.datastructures import FormData
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.identity import digest
-from promptshelf.descriptor import Argument
+from promptshelf.descriptor import MAX_ARGUMENTS, Argument
 from promptshelf.errors import Conflict
 from promptshelf.serving.middleware import MAX_BODY_BYTES
-from promptshelf.upstream.descriptor_checks import MAX_ARGUMENTS
 
 _MOST_FIELDS = 2 * MAX_ARGUMENTS + 100  # a value and a tick box for each, and our own
 

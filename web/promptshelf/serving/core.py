@@ -71,6 +71,7 @@ class Core:
                 self.gateway_version,
                 settings.capture,
                 partial(settings.data_folder, "clones"),
+                cache,
             ),
             Timing(settings.refresh, settings.timeout, settings.idle),
             self.sources,

@@ -22,7 +22,7 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        if value is None or (value.isascii() and "\0" not in value):
+        if value is None or _is_storable(value):
             return value
         return _UNSTORABLE.sub(lambda found: f"{_ESCAPE}{ord(found[0]):04x}", value)
 
@@ -30,6 +30,15 @@ class AnyText(TypeDecorator[str]):
         if value is None or _ESCAPE not in value:
             return value
         return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+
+
+def _is_storable(text: str) -> bool:
+    """What `_UNSTORABLE` would find out, several times sooner."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return "\0" not in text and _ESCAPE not in text
 
 
 class DescriptorJson(TypeDecorator[Descriptor]):

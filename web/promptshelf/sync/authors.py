@@ -54,8 +54,7 @@ class Authors:
             deleted = [each.path for each in session.exec(origins) if each and each.path]
         found = {}
         for save in saves:
-            prompt = scan.files[save.path].prompt if save.path in scan.files else None
-            if prompt and prompt.origin.revision == save.revision:
+            if (file := scan.at(save.path)) and file.revision == save.revision:
                 found[save.path] = Authorship(save.author, save.message or None)
         if len(changed) > _PATHS_ON_A_COMMAND_LINE:  # `catch_up` does these, once they are listed
             return found
@@ -117,7 +116,7 @@ def _inputs(scan: Scan, folder: Path, path: str, top: Path) -> list[str]:
     """The files that a prompt is made of, by their paths in the repository."""
     files: Iterable[Path] = [folder / path]
     if scanned := scan.files.get(path):
-        files = (each for each in scanned.files.stamps if each.is_file())
+        files = (each for each in scanned.stamps if each.is_file())
     return [each.relative_to(top).as_posix() for each in files if each.is_relative_to(top)]
 
 

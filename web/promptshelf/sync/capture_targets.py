@@ -3,7 +3,8 @@
 from promptshelf.store.batches import batches
 from promptshelf.store.database import Database
 from promptshelf.sync.capture import CaptureTarget, is_captured, placeholders_for
-from promptshelf.sync.comparison import ListedPrompt, with_current_version
+from promptshelf.sync.comparison import with_current_version
+from promptshelf.sync.listed import ListedPrompt
 from promptshelf.versions.contents import last_known_text
 
 

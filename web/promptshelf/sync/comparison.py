@@ -1,55 +1,38 @@
 """Compares a listing with what is stored, to find the little that needs writing."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
 from promptshelf.catalog import identity
-from promptshelf.descriptor import Descriptor
-from promptshelf.origin import Origin
-from promptshelf.sources.library.file_prompt import FilePrompt
-from promptshelf.store.batches import batches
+from promptshelf.store.batches import ROWS_PER_TRANSACTION, batches
 from promptshelf.store.database import Database
 from promptshelf.store.read_models import read_as
 from promptshelf.store.tables import CURRENT_VERSION, PromptRow, VersionRow
-from promptshelf.sync.capture import Capture
-from promptshelf.sync.icon_loader import NO_ICONS, IconIds
+from promptshelf.sync.listed import Listed, listed_in
 from promptshelf.sync.matching import Unmatched, match_files
 from promptshelf.upstream.replies import Listing
 
 
-@dataclass(slots=True)
-class ListedPrompt:
-    """A listed prompt that is new, or not as it is stored."""
-
-    descriptor: Descriptor
-    origin: Origin | None
-    file: FilePrompt | None
-    digest: str
-    id: str = ""
-    icons: IconIds = NO_ICONS
-    capture: Capture | None = None
-
-
 @dataclass(frozen=True)
 class Comparison:
-    new: list[ListedPrompt] = field(default_factory=list)
-    altered: list[ListedPrompt] = field(default_factory=list)
-    # Unchanged, but their icons may load this time.
-    iconless: list[ListedPrompt] = field(default_factory=list)
+    new: list[Listed] = field(default_factory=list)
+    altered: list[Listed] = field(default_factory=list)
+    iconless: list[Listed] = field(default_factory=list)  # unchanged, but the icon may load now
     gone: list[str] = field(default_factory=list)
-    passed_over: list[str] = field(
-        default_factory=list
-    )  # their files are there, but are no prompts
+    passed_over: list[str] = field(default_factory=list)  # their files are there, but no prompts
     problems: dict[str, str] = field(default_factory=dict)  # of files that have broken, by id
+    # The prompts that a file's name would not lead to: they are renamed, absent or removed.
+    strays: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True, slots=True)
-class _Stored:
+class _Stored(NamedTuple):
     id: str
+    server_id: str
     name: str
     digest: str
     removed: bool
@@ -57,42 +40,63 @@ class _Stored:
     problem: str | None
 
 
+_STORED = select(*(getattr(PromptRow, name) for name in _Stored._fields))
+
+
 def compare_listing(
-    db: Database, server_id: str, listing: Listing, *, retry_icons: bool
+    db: Database, server_id: str, listing: Listing, strays: set[str], *, retry_icons: bool
 ) -> Comparison:
-    with db.read() as session:
-        rows = read_as(session, _Stored, select(PromptRow).filter_by(server_id=server_id))
-    intact = {(row.name, row.digest): row for row in rows if not row.removed and not row.problem}
-    left, compared, differing = {row.id: row for row in rows}, Comparison(), []
-    for item in _listed(listing):
-        if (row := intact.get((item.descriptor.name, item.digest))) is None:
+    """`strays` are those of the last comparison. With them, saved files need no other rows."""
+    items = listed_in(listing)
+    if listing.saved:
+        ids = strays.union(identity.prompt_id(server_id, item.name) for item in items)
+        queries = [_STORED.where(col(PromptRow.id).in_(batch)) for batch in batches([*ids])]
+    else:
+        queries = [_STORED.where(col(PromptRow.server_id) == server_id)]
+    found = (_Stored(*row) for query in queries for row in db.rows(query))
+    rows = {row.id: row for row in found if row.server_id == server_id}
+    intact = {(r.name, r.digest): r for r in rows.values() if not r.removed and not r.problem}
+    compared, differing = Comparison(), []
+    for item in items:
+        if (row := intact.get((item.name, item.digest))) is None:
             differing.append(item)
             continue
-        item.id = left.pop(row.id).id
-        if retry_icons and item.descriptor.icons and row.icon_id is None:
+        item.id = rows.pop(row.id).id
+        if retry_icons and item.has_icons and row.icon_id is None:
             compared.iconless.append(item)
     with db.read() as session:
-        unmatched = _without_broken_files(_unmatched(session, list(left)), left, listing, compared)
-        ids = _stored_ids(session, differing, unmatched, listing)
-        # With the prompts of an earlier server of this name, whose ids start the same.
-        prefix = col(PromptRow.id).between(server_id[:4], server_id[:4] + "g")
-        taken = set(session.exec(select(PromptRow.id).where(prefix))) if differing else set()
-    for item in differing:
-        name = item.descriptor.name
-        item.id = ids.get(name) or identity.free_prompt_id(server_id, name, taken)
-        (compared.altered if name in ids else compared.new).append(item)
-    matched = set(ids.values())
+        unmatched = _unmatched(session, list(rows))
+        if listing.saved:  # the other files are as they were, and keep their prompts
+            paths = {each.path for each in listing.saved}
+            unmatched = [u for u in unmatched if u.removed or (u.origin and u.origin.path in paths)]
+        unmatched = _without_broken_files(unmatched, rows, listing, compared)
+        stored_ids = _stored_ids(session, differing, unmatched, listing)
+        for item in differing:
+            item.id = stored_ids.get(item.name, "")
+            (compared.altered if item.id else compared.new).append(item)
+        _give_ids(session, server_id, compared.new)
+    matched = set(stored_ids.values())
     _note_absent([each for each in unmatched if each.id not in matched], listing, compared)
+    if listing.scan:
+        compared.strays.update(strays if listing.saved else rows.keys() - matched)
+        compared.strays.update(
+            item.id for item in items if item.id != identity.prompt_id(server_id, item.name)
+        )
     return compared
 
 
-def _listed(listing: Listing) -> Iterator[ListedPrompt]:
-    for descriptor in listing.prompts:
-        origin = listing.origins.get(descriptor.name)
-        file = listing.scan.prompts.get(descriptor.name) if listing.scan else None
-        parts = [json.dumps(descriptor.json, sort_keys=True)]
-        digest = identity.digest(*parts, *([origin.model_dump_json()] if origin else []))
-        yield ListedPrompt(descriptor, origin, file, digest)
+def _give_ids(session: Session, server_id: str, new: list[Listed]) -> None:
+    """A name's id may be taken, by a renamed file or by an earlier server of the same name."""
+    for attempt in count():
+        if not new:
+            return
+        ids = [identity.prompt_id(server_id, item.name + "\0" * attempt) for item in new]
+        span = select(PromptRow.id).where(col(PromptRow.id).between(min(ids), max(ids)))
+        few = select(PromptRow.id).where(col(PromptRow.id).in_(ids[:ROWS_PER_TRANSACTION]))
+        taken = set(session.exec(span if len(ids) > ROWS_PER_TRANSACTION else few))
+        for item, id in zip(new, ids, strict=True):
+            item.id = id
+        new = [item for item in new if item.id in taken]
 
 
 def _unmatched(session: Session, ids: list[str]) -> list[Unmatched]:
@@ -118,10 +122,10 @@ def _without_broken_files(
 
 
 def _stored_ids(
-    session: Session, items: list[ListedPrompt], unmatched: list[Unmatched], listing: Listing
+    session: Session, items: list[Listed], unmatched: list[Unmatched], listing: Listing
 ) -> dict[str, str]:
     """The id for each name, of the items that are stored already."""
-    names = {item.descriptor.name for item in items}
+    names = {item.name for item in items}
     if listing.scan is None:
         present_last = sorted(unmatched, key=lambda each: not each.removed)
         return {each.name: each.id for each in present_last if each.name in names}
@@ -130,13 +134,13 @@ def _stored_ids(
         pairs = (pair for batch in batches(ids) for pair in with_current_version(session, batch))
         return {prompt.id: version.text for prompt, version in pairs}
 
-    files = [listing.scan.prompts[name] for name in names & listing.scan.prompts.keys()]
-    return match_files(files, unmatched, texts_of)
+    files = [listing.scan.listed[name] for name in names]
+    return match_files(files, unmatched, listing.scan.cache.load, texts_of)
 
 
 def _note_absent(absent: list[Unmatched], listing: Listing, compared: Comparison) -> None:
-    summary = listing.scan.summary if listing.scan else None
-    passed_over = tuple(each.path for each in summary.passed_over) if summary else ()
+    skipped = listing.scan.walk.passed_over if listing.scan and not listing.saved else []
+    passed_over = tuple(each.path for each in skipped)
     # The names under which a release that kept no paths would have listed those files.
     former_names = tuple(re.sub(r"(\.prompt)?\.\w+$", "", p).replace("/", "-") for p in passed_over)
     for each in absent:

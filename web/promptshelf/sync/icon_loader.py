@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from dataclasses import dataclass
 from itertools import chain
 
@@ -33,9 +34,10 @@ class IconLoader:
         self._server_id = server_id
         self._spec = spec
         self._problems = problems
-        self._loaded: dict[str, IconRow] = {}
+        self._loaded: dict[str, str] = {}  # the icon's id for each source
+        self._unsaved: list[Json] = []
         self._failures: dict[str, str] = {}
-        self._deadline = asyncio.get_running_loop().time() + _SECONDS_FOR_DOWNLOADS
+        self._seconds_left: float = _SECONDS_FOR_DOWNLOADS
 
     async def choose(self, owner_id: str, owner_name: str, icons: list[Json]) -> IconIds:
         self._problems.pop(owner_id, None)
@@ -50,7 +52,9 @@ class IconLoader:
         return IconIds(light or dark, dark if light and dark != light else None)
 
     def save(self, db: Database) -> None:
-        if icons := [icon.model_dump() for icon in self._loaded.values()]:
+        """Stores those that were loaded since the last call."""
+        icons, self._unsaved = self._unsaved, []
+        if icons:
             with db.write() as session:
                 session.execute(db.insert(IconRow).on_conflict_do_nothing(), icons)
 
@@ -58,17 +62,20 @@ class IconLoader:
         for source in sources:
             if source not in self._loaded and source not in self._failures:
                 await self._load(source)
-            if icon := self._loaded.get(source):
-                return icon.id
+            if source in self._loaded:
+                return self._loaded[source]
         return None
 
     async def _load(self, source: str) -> None:
         await asyncio.sleep(0)  # thousands of data: URIs would never yield by themselves
+        is_download, started = not source.startswith("data:"), time.monotonic()
         try:
-            async with asyncio.timeout_at(None if source.startswith("data:") else self._deadline):
+            async with asyncio.timeout(self._seconds_left if is_download else None):
                 icon = await load_icon(source, self._spec.url)
         except (UpstreamError, TimeoutError) as error:
             self._failures[source] = str(error) or "It took too long to load."
             return
-        id = hashlib.sha256(icon.data).hexdigest()[:20]
-        self._loaded[source] = IconRow(server_id=self._server_id, id=id, **vars(icon))
+        finally:
+            self._seconds_left -= is_download * (time.monotonic() - started)
+        id = self._loaded[source] = hashlib.sha256(icon.data).hexdigest()[:20]
+        self._unsaved.append({"server_id": self._server_id, "id": id, **vars(icon)})

@@ -1,7 +1,7 @@
 """Imports one server's prompts: lists, captures, stores and indexes them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -17,26 +17,30 @@ from promptshelf.catalog.server import Server
 from promptshelf.origin import LibrarySummary
 from promptshelf.servers import status
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.store.batches import batches
+from promptshelf.store.batches import ROWS_PER_TRANSACTION, batches
 from promptshelf.store.columns import now
 from promptshelf.store.enums import Status
-from promptshelf.store.tables import PromptRow
+from promptshelf.store.tables import PromptRow, ServerRow
 from promptshelf.sync import capture_plan, comparison
-from promptshelf.sync.capture import Capture, Capturer, capture_file
+from promptshelf.sync.capture import Capture, Capturer, CaptureTarget, capture_file
 from promptshelf.sync.capture_targets import altered_targets, first_targets
 from promptshelf.sync.comparison import Comparison
 from promptshelf.sync.damping import Damping
 from promptshelf.sync.icon_loader import NO_ICONS, IconLoader
 from promptshelf.sync.library_sync import LibrarySync
+from promptshelf.sync.listed import Listed, ListedPrompt
 from promptshelf.sync.recorder import ChangeCounts, Recorder
 from promptshelf.sync.replica import Replica
 from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.replies import Listing, ServerInfo
 
 _CAPTURES_PER_WRITE = 100
+_FILES_PER_WRITE = 200
 _ICON_WARNINGS = 20
 _LARGE_IMPORT = 200
 _PASSED_OVER_SHOWN = 500
+
+Store = Callable[[list[ListedPrompt]], ChangeCounts]
 
 
 class Importer:
@@ -56,6 +60,7 @@ class Importer:
         self._icons_of: ServerInfo | None = None
         self._icons = NO_ICONS
         self._icon_problems: dict[str, str] = {}
+        self._strays: set[str] | None = None  # of the last comparison, if all of that was stored
         self._to_capture: set[str] = set()  # the prompts that are still to be captured
 
     @property
@@ -71,29 +76,30 @@ class Importer:
             if requested:
                 self._capturer.forget_crashes()
                 self._icons_of = None
+                self.damping = Damping()
                 if self._spec.transport == "stdio":
                     await self._connection.close()  # so that upgraded code is seen
-            listed = await self.read_list()
+            strays, self._strays = self._strays, None
+            is_settled = strays is not None and self.damping.seconds_to_next_look is None
+            listed = await self._read_list(saved_are_enough=is_settled and not requested)
             self.ttl = listed.ttl
             retry = self._icons_of is None  # at the start, and on request
-            compare = partial(
-                comparison.compare_listing, self._db, self.server_id, retry_icons=retry
-            )
-            compared = await run_sync(compare, listed)
-            if requested:
-                self.damping = Damping()
-            elif self._spec.transport != "git":  # a commit is never half written
+            compare = partial(comparison.compare_listing, retry_icons=retry)
+            compared = await run_sync(compare, self._db, self.server_id, listed, strays or set())
+            if not requested and self._spec.transport != "git":  # a commit is never half written
                 self._hold_back(compared)
-            await self._attach_icons(compared, listed.server)
-            await self._attach_captures(compared)
-            return await self._store(listed, compared)
+            counts = await self._store(listed, compared)
+            self._strays = compared.strays
+            return counts
 
-    async def read_list(self) -> Listing:
-        if self._files is None:
-            return await self._connection.list_prompts()
-        await self._files.fetch()
-        listed = await self._connection.list_prompts()
-        return replace(listed, server=replace(listed.server, version=self._files.version))
+    async def reread_files(self) -> None:
+        """For previews, on a replica that leaves the storing to another."""
+        self.forget_stored()
+        await self._read_list(saved_are_enough=True)
+
+    def forget_stored(self) -> None:
+        """Makes the next listing a whole one, since another replica may have been writing."""
+        self._strays = None
 
     async def plan_recapture(self) -> None:
         """Makes the next `capture` cover the prompts that already have a text."""
@@ -154,35 +160,11 @@ class Importer:
         self._to_capture.update(postponed)
         return captures
 
-    async def _attach_captures(self, compared: Comparison) -> None:
-        """Captures what changed. New prompts wait, unless from a folder, so as to list sooner."""
-        targets = first_targets(compared.new) if self._files else []
-        if compared.altered:
-            targets += await run_sync(
-                altered_targets, self._db, compared.altered, self.server.capture_mode
-            )
-        files = {each.id: each.file for each in (*compared.new, *compared.altered) if each.file}
-        if files:
-            done = await run_sync(lambda: [capture_file(t, files[t.id].template) for t in targets])
-        else:
-            done, postponed = await self._capturer.capture(targets)
-            self._to_capture.update(postponed)
-        captures = {each.target.id: each for each in done}
-        for item in (*compared.new, *compared.altered):
-            item.capture = captures.get(item.id)
-
-    async def _attach_icons(self, compared: Comparison, server: ServerInfo) -> None:
-        loader = IconLoader(self.server_id, self._spec, self._icon_problems)
-        if server != self._icons_of:
-            self._icons = await loader.choose(self.server_id, self._spec.name, server.icons)
-        for item in (*compared.new, *compared.altered, *compared.iconless):
-            name, icons = item.descriptor.name, item.descriptor.icons
-            item.icons = await loader.choose(item.id, name, icons)
-        compared.altered.extend(each for each in compared.iconless if each.icons.icon_id)
-        for id in compared.gone:
-            self._icon_problems.pop(id, None)
-        await run_sync(loader.save, self._db)
-        self._icons_of = server
+    async def _read_list(self, *, saved_are_enough: bool) -> Listing:
+        if self._files is None:
+            return await self._connection.list_prompts()
+        server = await self._connection.server_info()  # which starts its watcher
+        return await self._files.read(self._spec, server, saved_are_enough=saved_are_enough)
 
     async def _store(self, listed: Listing, compared: Comparison) -> ChangeCounts:
         mirror, files, scan = self._replica.mirror, self._files, listed.scan
@@ -191,19 +173,72 @@ class Importer:
         if files and scan and not (is_first_import and files.clone):
             recorder = replace(recorder, authors=await files.authors_of(compared, scan))
         is_large = len(compared.new) + len(compared.altered) > _LARGE_IMPORT
-        async with self._replica.importing if is_large else nullcontext():
-            with mirror.paused(self.server_id):
-                counts = await run_sync(recorder.store_listing, compared)
-                if files is None:
-                    await run_sync(self._record_success, listed)
+        turn = self._replica.importing if is_large else nullcontext()
+        icons = IconLoader(self.server_id, self._spec, self._icon_problems)
+        if listed.server != self._icons_of:
+            self._icons = await icons.choose(self.server_id, self._spec.name, listed.server.icons)
+            await run_sync(icons.save, self._db)
+        counts = ChangeCounts()
+        with mirror.paused(self.server_id):
+            async for store, items in self._batches(listed, compared, icons, recorder):
+                async with turn:
+                    counts += await run_sync(store, items)
+            counts += await run_sync(recorder.store_absences, compared)
+            for id in compared.gone:
+                self._icon_problems.pop(id, None)
+            self._icons_of = listed.server
+            if files is None:
+                await run_sync(self._record_success, listed, counts)
+            async with turn:
                 await run_sync(mirror.catch_up, self.server_id)
         if files and scan:
             await files.follow_up(scan, is_first_import=is_first_import)
-            await run_sync(self._record_success, listed)
+            await run_sync(self._record_success, listed, counts)
             await run_sync(mirror.catch_up, self.server_id)
         return counts
 
-    def _record_success(self, listed: Listing) -> None:
+    async def _batches(
+        self, listed: Listing, compared: Comparison, icons: IconLoader, recorder: Recorder
+    ) -> AsyncIterator[tuple[Store, list[ListedPrompt]]]:
+        """Loaded one batch at a time, so that a library's texts are never all in memory."""
+        size = _FILES_PER_WRITE if listed.scan else ROWS_PER_TRANSACTION
+
+        async def with_icons(batch: Sequence[Listed]) -> list[ListedPrompt]:
+            items = await run_sync(lambda: [each.load(listed) for each in batch])
+            for item in items:
+                item.icons = await icons.choose(
+                    item.id, item.descriptor.name, item.descriptor.icons
+                )
+            await run_sync(icons.save, self._db)
+            return items
+
+        for batch in batches(compared.new, size):
+            items = await with_icons(batch)
+            if self._files:  # a server's new prompts are captured later, so as to be listed sooner
+                await self._attach_captures(items, first_targets(items))
+            yield recorder.add, items
+        iconless = {each.id for each in compared.iconless}
+        for batch in batches(compared.altered + compared.iconless, size):
+            items = [i for i in await with_icons(batch) if i.id not in iconless or i.icons.icon_id]
+            if items:
+                targets = await run_sync(altered_targets, self._db, items, self.server.capture_mode)
+                await self._attach_captures(items, targets)
+                yield recorder.alter, items
+
+    async def _attach_captures(
+        self, items: list[ListedPrompt], targets: list[CaptureTarget]
+    ) -> None:
+        files = {each.id: each.file for each in items if each.file}
+        if files:
+            done = await run_sync(lambda: [capture_file(t, files[t.id].template) for t in targets])
+        else:
+            done, postponed = await self._capturer.capture(targets)
+            self._to_capture.update(postponed)
+        captures = {each.target.id: each for each in done}
+        for item in items:
+            item.capture = captures.get(item.id)
+
+    def _record_success(self, listed: Listing, counts: ChangeCounts) -> None:
         present = PromptRow.server_id == self.server_id, ~col(PromptRow.removed)
         status.record(
             self._db,
@@ -221,11 +256,11 @@ class Importer:
             transport=listed.server.transport,
             protocol_version=listed.server.protocol_version,
             version=listed.server.version,
-            prompt_count=select(func.count()).where(*present).scalar_subquery(),
+            prompt_count=ServerRow.prompt_count + counts["added"]
+            if listed.saved
+            else select(func.count()).where(*present).scalar_subquery(),
             refreshed_at=now(),
-            library=_shortened(listed.scan.summary)
-            if listed.scan and listed.scan.summary
-            else None,
+            library=listed.scan and _shortened(listed.scan.summary),
             **asdict(self._icons),
         )
 

@@ -1,6 +1,7 @@
 """What a library's refresh has beyond a server's: fetching, authors, and a repository's past."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -12,13 +13,17 @@ from promptshelf.sources.library.git import branches
 from promptshelf.sources.library.git.clone import Clone
 from promptshelf.sources.library.git.program import GitError
 from promptshelf.sources.library.scan import Scan
-from promptshelf.sources.spec import Library
+from promptshelf.sources.library.scanner import Scanner
+from promptshelf.sources.library.walk import FolderError
+from promptshelf.sources.spec import Library, ServerSpec
 from promptshelf.store.tables import EditRow
 from promptshelf.sync import past_versions
 from promptshelf.sync.authors import Authors, Authorship
 from promptshelf.sync.comparison import Comparison
 from promptshelf.sync.replica import Replica
 from promptshelf.upstream.errors import UpstreamError
+from promptshelf.upstream.pagination import ListingBuilder
+from promptshelf.upstream.replies import Listing, ServerInfo
 
 T = TypeVar("T")
 
@@ -27,22 +32,32 @@ class LibrarySync:
     def __init__(self, replica: Replica, server_id: str, library: Library) -> None:
         self.clone = Clone(library, replica.clones_folder()) if library.repository else None
         self.library = self.clone.library if self.clone else library
+        self.scanner = Scanner(self.library, replica.cache and replica.cache / f"{server_id}.db")
         self._replica, self._server_id = replica, server_id
         git = self.clone.git if self.clone else None
         self._authors = Authors(replica.db, server_id, self.library.folder, git)
-
-    @property
-    def version(self) -> str:
-        return self.clone.head if self.clone else ""
 
     async def fetch(self) -> None:
         if self.clone:
             await with_git(self.clone.update)
 
+    async def read(
+        self, spec: ServerSpec, server: ServerInfo, *, saved_are_enough: bool
+    ) -> Listing:
+        """Its files are in the listing's scan, and none has to pass through MCP."""
+        await self.fetch()
+        changes = partial(self.scanner.changes, saved_are_enough=saved_are_enough)
+        try:
+            scan, saved = await run_sync(changes, abandon_on_cancel=True)
+        except FolderError as error:
+            raise UpstreamError(str(error)) from None
+        builder = ListingBuilder(spec)
+        builder.add_scan(scan)
+        version = self.clone.head if self.clone else ""
+        return replace(builder.finish(replace(server, version=version)), saved=saved)
+
     async def authors_of(self, compared: Comparison, scan: Scan) -> dict[str, Authorship]:
-        changed = [
-            each.file.candidate.path for each in (*compared.new, *compared.altered) if each.file
-        ]
+        changed = [scan.listed[each.name].path for each in (*compared.new, *compared.altered)]
         if not (changed or compared.gone):
             return {}
         if self.clone:
@@ -60,6 +75,7 @@ class LibrarySync:
         await with_git(partial(self._authors.catch_up, scan))
 
     def close(self) -> None:
+        self.scanner.close()
         if self.clone:
             self.clone.close()
 
@@ -71,7 +87,7 @@ class LibrarySync:
         if not proposals:
             return
         standing = branches.proposal_branches(clone)
-        revisions = {(each.origin.path, each.origin.revision) for each in scan.prompts.values()}
+        revisions = {(each.path, each.revision) for each in scan.listed.values()}
         over = [
             each.branch
             for each in proposals

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz, process
 
 from promptshelf.origin import Origin
 from promptshelf.sources.library.file_prompt import FilePrompt
+from promptshelf.sources.library.listed_file import ListedFile
 
 # For a file that was edited as it moved. Short texts are too often alike by chance.
 _LEAST_SIMILARITY = 80
@@ -26,7 +27,7 @@ class Unmatched:
     origin: Origin | None  # None if it was stored by a release that kept no paths
 
 
-Key = Callable[[str, Origin], Hashable]  # from a prompt's name and origin
+Key = Callable[[str, Origin | ListedFile], Hashable]  # from a prompt's name and origin
 
 # The surest sign first.
 _SIGNS: tuple[Key, ...] = (
@@ -39,8 +40,9 @@ _SIGNS: tuple[Key, ...] = (
 
 
 def match_files(
-    files: list[FilePrompt],
+    files: list[ListedFile],
     stored: list[Unmatched],
+    load: Callable[[ListedFile], FilePrompt],
     texts_of: Callable[[list[str]], Mapping[str, str | None]],
 ) -> dict[str, str]:
     """The stored id for each file's name. A prompt that was removed is matched only last."""
@@ -48,14 +50,14 @@ def match_files(
     present = [each for each in stored if not each.removed]
     left = matcher.match(present)
     if 0 < len(left) * len(matcher.files) <= _MOST_PAIRS:
-        matcher.match_by_likeness(texts_of([each.id for each in left if each.origin]))
+        matcher.match_by_likeness(texts_of([each.id for each in left if each.origin]), load)
     matcher.match([each for each in stored if each.removed])
     return matcher.ids
 
 
 class _Matcher:
-    def __init__(self, files: list[FilePrompt]) -> None:
-        self.files = {each.name: each for each in sorted(files, key=lambda f: f.candidate.path)}
+    def __init__(self, files: list[ListedFile]) -> None:
+        self.files = {each.name: each for each in sorted(files, key=lambda f: f.path)}
         self.ids: dict[str, str] = {}
 
     def match(self, stored: list[Unmatched]) -> list[Unmatched]:
@@ -64,20 +66,22 @@ class _Matcher:
             stored = self._pair(
                 stored,
                 lambda each, sign=sign: each.origin and sign(each.name, each.origin),
-                lambda file, sign=sign: sign(file.name, file.origin),
+                lambda file, sign=sign: sign(file.name, file),
             )
         for name_of in (lambda f: f.candidate.path_name, lambda f: f.stated_name, lambda f: f.name):
             stored = self._pair(stored, lambda each: None if each.origin else each.name, name_of)
         return stored
 
-    def match_by_likeness(self, texts: Mapping[str, str | None]) -> None:
+    def match_by_likeness(
+        self, texts: Mapping[str, str | None], load: Callable[[ListedFile], FilePrompt]
+    ) -> None:
         old = {
             id: text[:_LONGEST_TEXT]
             for id, text in texts.items()
             if text and len(text) >= _SHORTEST_TEXT
         }
         for file in list(self.files.values()):
-            parts = (part for message in file.template.messages for part in message.parts)
+            parts = (part for message in load(file).template.messages for part in message.parts)
             text = "".join(part for part in parts if isinstance(part, str))[:_LONGEST_TEXT]
             if best := process.extractOne(
                 text, old, scorer=fuzz.ratio, score_cutoff=_LEAST_SIMILARITY
@@ -99,6 +103,6 @@ class _Matcher:
                 self._take(file, waiting[key].pop().id)
         return [each for group in waiting.values() for each in group]
 
-    def _take(self, file: FilePrompt, id: str) -> None:
+    def _take(self, file: ListedFile, id: str) -> None:
         self.ids[file.name] = id
         del self.files[file.name]

@@ -42,10 +42,11 @@ def fill_in(db: Database, server_id: str, holder: str, clone: Clone, scan: Scan)
     is_new = PromptRow.version == 1, col(VersionRow.commit).is_(None), ~is_labelled
     with db.read() as session:
         new = session.exec(query.where(PromptRow.server_id == server_id, *is_new)).all()
-    files = [(id, scan.prompts[name]) for id, name in new if name in scan.prompts]
+    names = [(id, name) for id, name in new if name in scan.listed]
     with past_files(clone) as past:
-        for batch in batches(files, _PROMPTS_PER_WRITE):
-            found = {id: list(_versions(past.of(file.candidate), file)) for id, file in batch}
+        for batch in batches(names, _PROMPTS_PER_WRITE):
+            files = [(id, scan.prompt(name)) for id, name in batch]
+            found = {id: list(_versions(past.of(file.candidate), file)) for id, file in files}
             with db.write() as session:
                 revision = next_revision(session, server_id, holder)
                 for id in filter(found.get, found):

@@ -18,7 +18,8 @@ from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow, VersionRow
 from promptshelf.sync.authors import UNKNOWN, Authorship
 from promptshelf.sync.capture import Capture
-from promptshelf.sync.comparison import Comparison, ListedPrompt, with_current_version
+from promptshelf.sync.comparison import Comparison, with_current_version
+from promptshelf.sync.listed import ListedPrompt
 from promptshelf.versions import breaking_changes
 from promptshelf.versions.announcements import Event, announce
 from promptshelf.versions.breaking_changes import Change
@@ -38,16 +39,16 @@ class Recorder:
     holder: str | None  # the replica that must still hold the lease, if any
     authors: Mapping[str, Authorship] = field(default_factory=dict)  # by path
 
-    def store_listing(self, compared: Comparison) -> ChangeCounts:
-        counts = ChangeCounts(
-            added=len(compared.new), removed=len(compared.gone) + len(compared.passed_over)
-        )
-        for batch in batches(compared.new):
-            with self.db.write() as session:
-                self._add(session, batch)
-        for batch in batches(compared.altered):
-            with self.db.write() as session:
-                counts += self._alter(session, batch)
+    def add(self, batch: Sequence[ListedPrompt]) -> ChangeCounts:
+        with self.db.write() as session:
+            self._add(session, batch)
+        return ChangeCounts(added=len(batch))
+
+    def alter(self, batch: Sequence[ListedPrompt]) -> ChangeCounts:
+        with self.db.write() as session:
+            return self._alter(session, batch)
+
+    def store_absences(self, compared: Comparison) -> ChangeCounts:
         for absent, is_news in ((compared.gone, True), (compared.passed_over, False)):
             for ids in batches(absent):
                 with self.db.write() as session:
@@ -55,7 +56,7 @@ class Recorder:
         for ids in batches(list(compared.problems)):
             with self.db.write() as session:
                 self._flag(session, {id: compared.problems[id] for id in ids})
-        return counts
+        return ChangeCounts(removed=len(compared.gone) + len(compared.passed_over))
 
     def store_captures(self, captures: Sequence[Capture]) -> ChangeCounts:
         counts = ChangeCounts()

@@ -44,12 +44,13 @@ class Worker:
         if spec.library:
             self.files = LibrarySync(replica, identity.server_id(spec.name), spec.library)
             spec = replace(spec, library=self.files.library)
-        # A library that timed out would only start reading again from its first file.
+        # A preview may have to wait for a large library's first scan.
         self.connection = Connection(
             replace(spec, caller_version=replica.gateway_version),
             timeout=spec.timeout or (HOUR if spec.library else timing.timeout),
             on_change=self._on_change,
             auth=auth,
+            scanner=self.files.scanner if self.files else None,
         )
         self._replica, self._timing, self._slots = replica, timing, slots
         self._importer = Importer(replica, spec, self.connection, self.files)
@@ -74,6 +75,7 @@ class Worker:
 
     def set_lease(self, has_lease: bool) -> None:
         if has_lease and not self._has_lease:
+            self._importer.forget_stored()
             self._schedule.wake()
         self._has_lease = has_lease
 
@@ -142,7 +144,7 @@ class Worker:
     async def _refresh_as_scheduled(self, announced: bool) -> None:
         if not self._has_lease:
             if self.files:
-                await self._importer.read_list()  # which rereads its files for previews
+                await self._importer.reread_files()
         elif self._should_list():
             before = self._importer.server
             async with nullcontext() if announced else self._slots.take():
@@ -151,7 +153,8 @@ class Worker:
             # A file's digest, which is in the listing, already says when its text changed.
             if not self.files and (may_have_changed or _is_an_hour_old(before.recaptured_at)):
                 await self._importer.plan_recapture()
-            self.capture_soon()
+            if not (self.files and announced):  # a saved file is captured as it is stored
+                self.capture_soon()
 
     def _should_list(self) -> bool:
         is_stopped = (

@@ -12,6 +12,7 @@ import httpx2
 
 from promptshelf.jsontypes import Json
 from promptshelf.origin import SKILL_FILE, Skill
+from promptshelf.sources.library.scanner import Scanner
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream import result_parsing, skills
@@ -28,7 +29,14 @@ from promptshelf.upstream.legacy import elicitation
 from promptshelf.upstream.legacy.call_queue import CallQueue
 from promptshelf.upstream.oauth.authorization import Authorization
 from promptshelf.upstream.pagination import ListingBuilder
-from promptshelf.upstream.replies import MAX_ROUNDS, Completion, InputRequired, Listing, Rendered
+from promptshelf.upstream.replies import (
+    MAX_ROUNDS,
+    Completion,
+    InputRequired,
+    Listing,
+    Rendered,
+    ServerInfo,
+)
 from promptshelf.upstream.session import Session
 
 MAX_MESSAGE_CHARACTERS = 2_000
@@ -54,7 +62,9 @@ class Connection:
         timeout: float,
         on_change: Callable[[], None],
         auth: httpx2.Auth | None = None,
+        scanner: Scanner | None = None,
     ) -> None:
+        """A library is read by the `scanner`, or else by one of the connection's own."""
         self._spec, self._timeout = spec, timeout
         self._tokens = auth.recent_tokens if isinstance(auth, Authorization) else ()
         self._on_change = on_change
@@ -68,6 +78,7 @@ class Connection:
             spec,
             timeout=timeout,
             auth=auth,
+            scanner=scanner or (Scanner(spec.library) if spec.library else None),
             queue=self._queue,
             on_change=on_change,
             on_lost=self._suspect_change,
@@ -96,6 +107,9 @@ class Connection:
                 )
         finally:
             self._listings -= 1
+
+    async def server_info(self) -> ServerInfo:
+        return (await self._session(patient=True)).server
 
     async def get_prompt(
         self,
@@ -218,7 +232,7 @@ class Connection:
         if session.capabilities.has_skills:
             await builder.read_skills(partial(_page, session, "skills/list"))
         if session.library:
-            builder.add_scan(session.library.scan)
+            builder.add_scan(session.library.scanner.scan)
         return builder.finish(session.server)
 
     def _session_that_asked(self, state: str, name: str) -> Session | None:

@@ -4,12 +4,10 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from promptshelf.descriptor import Descriptor
+from promptshelf.descriptor import MAX_ARGUMENTS, Descriptor
 from promptshelf.jsontypes import MAX_DEPTH, Json, finite, is_too_complex
 
 Warn = Callable[[str], None]
-
-MAX_ARGUMENTS = 1000
 
 _TEXT_FIELDS = ("title", "description")
 

@@ -82,14 +82,13 @@ class ListingBuilder:
 
     def add_scan(self, scan: Scan) -> None:
         self._scan = scan
-        self._origins = {
-            name: scan.prompts[name].origin for name in self._prompts.keys() & scan.prompts
-        }
+        if len(scan.files) > MAX_PROMPTS:
+            raise UpstreamError(f"The library has more than the limit of {MAX_PROMPTS:,} prompts.")
         for warning in scan.warnings:
             self._warnings.add(warning)
         for file in scan.broken:
             self._rejections.add(file.problem or "")
-            self._rejected_names.add(file.prompt.name if file.prompt else file.candidate.name)
+            self._rejected_names.add(file.listed.name if file.listed else file.candidate.name)
 
     def finish(self, server: ServerInfo) -> Listing:
         return Listing(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
 from promptshelf.origin import Origin
+from promptshelf.sources.library.listed_file import ListedFile
 from promptshelf.sources.library.scan import Scan
 
 MAX_ROUNDS = 10  # of questions, in one render
@@ -30,8 +31,9 @@ class Listing:
     rejections: list[str] = field(default_factory=list)  # why a descriptor or file was dropped
     rejected_names: frozenset[str] = frozenset()  # still published, so not to be seen as removed
     ttl: float | None = None  # seconds
-    origins: dict[str, Origin] = field(default_factory=dict)  # of files and skills, by name
+    origins: dict[str, Origin] = field(default_factory=dict)  # of a server's skills, by name
     scan: Scan | None = None  # of a library
+    saved: list[ListedFile] | None = None  # if given, no other file in the scan has changed
     lacks_skills: bool = False  # they could not be listed, so none is to be seen as removed
 
 

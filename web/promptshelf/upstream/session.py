@@ -25,6 +25,7 @@ from promptshelf.jsontypes import Json
 from promptshelf.sdk.incoming_results import keep_raw_results, send_raw
 from promptshelf.sdk.lenient_handshake import LenientHandshake
 from promptshelf.sources.library.mcp_server import LibraryServer
+from promptshelf.sources.library.scanner import Scanner
 from promptshelf.sources.spec import ServerSpec, Transport
 from promptshelf.upstream.diagnosis import explain, is_wrong_protocol, timed_out
 from promptshelf.upstream.errors import Disconnected, Refused, TimedOut, Unexplained, UpstreamError
@@ -63,6 +64,7 @@ class Session:
         *,
         timeout: float,
         auth: httpx2.Auth | None,
+        scanner: Scanner | None,
         queue: CallQueue,
         on_change: Callable[[], None],
         on_lost: Callable[[], None],
@@ -71,7 +73,7 @@ class Session:
         self.is_open = False
         self.handshake = LenientHandshake(min(timeout, PROBE_SECONDS), is_wrong_protocol)
         self.elicitations = Elicitations(timeout, queue)
-        self.library: LibraryServer | None = None
+        self.library = LibraryServer(scanner) if scanner else None
         self._spec = spec
         self._protocol_version = ""
         self._timeout = timeout
@@ -288,8 +290,7 @@ class Session:
         )
 
     def _target(self) -> Any:
-        if self._spec.library:
-            self.library = LibraryServer(self._spec.library)
+        if self.library:
             return self.library.server
         if self.route.transport == "stdio":
             self._child = ChildProcess(self._spec)

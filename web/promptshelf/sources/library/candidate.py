@@ -50,8 +50,8 @@ class Candidate:
 
 
 def library_path(path: Path, root: Path) -> str:
-    """Relative, and spelled the same on every system."""
-    return _portable(path.relative_to(root).as_posix())
+    """For a path in `root`: relative, and spelled the same on every system."""
+    return _portable("/".join(path.parts[len(root.parts) :]) or ".")
 
 
 def file_candidate(file: Path, root: Path, context: Context) -> Candidate | None:
@@ -87,10 +87,10 @@ def folder_candidate(file: Path, root: Path, context: Context, dialect: Dialect)
 def _candidate(
     file: Path, named_after: Path, root: Path, context: Context, dialect: Dialect, kind: Kind
 ) -> Candidate:
-    base = context.place or root
-    below = named_after.relative_to(base).parts[:-1] if named_after.is_relative_to(base) else ()
+    base, parts = (context.place or root).parts, named_after.parts
+    below = parts[len(base) : -1] if parts[: len(base)] == base else ()
     folders, own_name = [_portable(each) for each in below], _portable(named_after.name).strip()
-    is_folder = named_after == file.parent
+    is_folder = len(parts) < len(file.parts)
     separator = dialect.separator if context.place else "-"
     keywords = context.plugin.keywords if context.plugin else ()
     return Candidate(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from promptshelf.sources.documents import MB, DocumentError, read_text
 from promptshelf.sources.library.file_access import real_path
-from promptshelf.sources.library.file_prompt import FilePrompt
+from promptshelf.sources.library.listed_file import ListedFile
 from promptshelf.sources.spec import Library
 
 # GitHub's places, in its order, and then those of GitLab and Gitea.
@@ -20,18 +20,15 @@ _OWNER_LENGTH = 100
 _PATHS_REMEMBERED = 50_000
 
 
-def with_code_owners(library: Library, prompts: list[FilePrompt]) -> list[FilePrompt]:
+def with_code_owners(library: Library, prompts: list[ListedFile]) -> list[ListedFile]:
     root = _repository_root(library)
     if not (text := _read(root)):
         return prompts
     owner_of, inside = _rules(text), library.folder.relative_to(root)
 
-    def owned(prompt: FilePrompt) -> FilePrompt:
-        if prompt.origin.owner or not (
-            owner := owner_of((inside / prompt.candidate.path).as_posix())
-        ):
-            return prompt
-        return replace(prompt, origin=prompt.origin.model_copy(update={"owner": owner}))
+    def owned(prompt: ListedFile) -> ListedFile:
+        owner = prompt.owner or owner_of((inside / prompt.path).as_posix())
+        return prompt if owner == prompt.owner else replace(prompt, owner=owner)
 
     return [owned(each) for each in prompts]
 

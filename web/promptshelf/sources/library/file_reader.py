@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from pydantic_core import to_json
 
+from promptshelf.descriptor import MAX_ARGUMENTS
 from promptshelf.jsontypes import Json
 from promptshelf.origin import Origin
 from promptshelf.sources.documents import (
@@ -50,6 +51,8 @@ def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
         raise DocumentError("the prompt has no text", first_line)
     reading, findings = _read_body(candidate, fields, text, first_line)
     template = compile_template(text, sections, reading)
+    if len(template.arguments) > MAX_ARGUMENTS:
+        raise DocumentError(f"the prompt is over the limit of {MAX_ARGUMENTS:,} arguments")
     icons, icon_findings = _icons(fields, files)
     skill, skill_findings = (
         read_skill(files, candidate.path)

@@ -3,7 +3,9 @@
 from base64 import b64encode
 from bisect import bisect_right
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import anyio
@@ -18,63 +20,53 @@ from promptshelf.sdk.outgoing_results import add_verbatim_fields, send_verbatim
 from promptshelf.sources.documents import DocumentError
 from promptshelf.sources.library.file_access import FileAccess
 from promptshelf.sources.library.file_prompt import FilePrompt
-from promptshelf.sources.library.scan import Scan, scan_library
+from promptshelf.sources.library.scanner import Scanner
 from promptshelf.sources.library.skill_folder import URI_PREFIX, path_of
 from promptshelf.sources.library.template import RenderError
 from promptshelf.sources.library.walk import FolderError
-from promptshelf.sources.library.watch import Inputs, watch_library
-from promptshelf.sources.spec import Library
+from promptshelf.sources.library.watch import watch_library
 
 # Pages are checked on the event loop, so a large library is listed in short ones.
 _PAGE_SIZE = 500
 _COMPLETION_LIMIT = 100  # set by MCP
 
+T = TypeVar("T")
 Context = ServerRequestContext[Any]
 
 
 class LibraryServer:
-    def __init__(self, library: Library) -> None:
-        self.library = library
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
         self.server: Server[Any] = Server(
-            library.folder.name,
+            scanner.library.folder.name,
             on_list_prompts=self._list,
             on_get_prompt=self._get,
             on_completion=self._complete,
             on_read_resource=self._read_skill_file,
         )
         self.server.middleware.append(add_verbatim_fields)
-        self.scan = Scan()
-        self._inputs = Inputs()
-        self._scanning = anyio.Lock()
 
     async def watch(self, on_change: Callable[[], None]) -> None:
         """Calls `on_change` soon after each save, until cancelled."""
-        if not self.library.repository:  # a clone changes only when we fetch
-            await watch_library(self.library.folder, lambda: self._inputs, on_change)
 
-    async def _rescan(self) -> None:
-        async with self._scanning:
-            try:
-                self.scan, self._inputs = await anyio.to_thread.run_sync(
-                    self._read_library, abandon_on_cancel=True
-                )
-            except FolderError as error:
-                raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+        def note(saved: set[Path] | None) -> None:
+            scanner.note(saved)
+            on_change()
 
-    def _read_library(self) -> tuple[Scan, Inputs]:
-        scan = scan_library(self.library, self.scan)
-        return scan, Inputs.of(scan)
+        scanner = self.scanner
+        if not scanner.library.repository:  # a clone changes only when we fetch
+            await watch_library(scanner.library.folder, lambda: scanner.inputs, note)
 
     async def _list(
         self, _: Context, params: types.PaginatedRequestParams | None
     ) -> types.ListPromptsResult:
         cursor = params.cursor if params else None
-        if cursor is None:
-            await self._rescan()
-        names = self.scan.names
+        scan = self.scanner.scan if cursor else await _in_a_thread(self.scanner.rescan)
+        names = scan.names
         start = bisect_right(names, cursor) if cursor else 0
         page = names[start : start + _PAGE_SIZE]
-        send_verbatim(prompts=[self.scan.prompts[name].descriptor() for name in page])
+        prompts = await _in_a_thread(lambda: [scan.prompt(name).descriptor() for name in page])
+        send_verbatim(prompts=prompts)
         more = start + _PAGE_SIZE < len(names)
         return types.ListPromptsResult(prompts=[], next_cursor=page[-1] if more else None)
 
@@ -109,13 +101,14 @@ class LibraryServer:
         self, _: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         skill_path, _slash, path = map(unquote, params.uri.removeprefix(URI_PREFIX).partition("/"))
-        if skill_path not in self.scan.files:
-            await self._rescan()
-        scanned = self.scan.files.get(skill_path)
-        skill = scanned.prompt.origin.skill if scanned and scanned.prompt else None
-        if not (scanned and skill and (path == SKILL_FILE or skill.file(path))):
+        scan = self.scanner.scan
+        if skill_path not in scan.files:
+            scan = await _in_a_thread(self.scanner.rescan)
+        listed = scan.files[skill_path].listed if skill_path in scan.files else None
+        skill = listed and (await _in_a_thread(partial(scan.cache.load, listed))).origin.skill
+        if not (listed and skill and (path == SKILL_FILE or skill.file(path))):
             raise MCPError(types.INVALID_PARAMS, "The library has no such file.")
-        files = FileAccess(scanned.files.root, scanned.files.prompt, scanned.files.linked)
+        files = FileAccess(scan.walk.root, listed.candidate.file, listed.candidate.linked)
         try:
             data = await anyio.to_thread.run_sync(files.read, path_of(files, path), MAX_TOTAL_SIZE)
         except DocumentError as error:
@@ -124,10 +117,18 @@ class LibraryServer:
         return types.ReadResourceResult(contents=[blob])
 
     async def _prompt(self, name: str) -> FilePrompt:
-        if name not in self.scan.prompts:
-            await self._rescan()  # another replica may have done the listing
-        if prompt := self.scan.prompts.get(name):
-            return prompt
-        problems = (each.problem for each in self.scan.broken if each.candidate.name == name)
+        scan = self.scanner.scan
+        if name not in scan.listed:  # another replica may have done the listing
+            scan = await _in_a_thread(self.scanner.rescan)
+        if name in scan.listed:
+            return await _in_a_thread(partial(scan.prompt, name))
+        problems = (each.problem for each in scan.broken if each.candidate.name == name)
         message = next(problems, None) or f"The folder has no prompt named `{name}`."
         raise MCPError(types.INVALID_PARAMS, message)
+
+
+async def _in_a_thread(work: Callable[[], T]) -> T:
+    try:
+        return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+    except FolderError as error:
+        raise MCPError(types.INTERNAL_ERROR, str(error)) from None

@@ -14,6 +14,7 @@ _PLACES = [
     for dialect in DIALECTS.values()
     for place, kind in dialect.places.items()
 ]
+_PLACE_NAMES = {parts[-1] for parts, _, _ in _PLACES}
 CLIENT_FOLDERS = {parts[0] for parts, _, _ in _PLACES if parts[0].startswith(".")}
 _ANCESTORS_TO_ASK = 4
 
@@ -32,7 +33,7 @@ class Context:
             return self
         if self.plugin and (readers := self.plugin.places.get(path)):
             return replace(self, place=path, readers=tuple(readers), owner=self.plugin.name)
-        for parts, dialect, kind in _PLACES:
+        for parts, dialect, kind in _PLACES if path.name.lower() in _PLACE_NAMES else ():
             if _ends_with(path, parts) and (len(parts) > 1 or _holds_prompts_of(dialect, path)):
                 owner = parts[-2].lstrip(".") if len(parts) > 1 else dialect.key
                 return replace(self, place=path, readers=((dialect, kind),), owner=owner)

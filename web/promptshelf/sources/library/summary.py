@@ -1,6 +1,7 @@
 """A title and a description for a file that states neither."""
 
 import re
+from itertools import islice
 
 from promptshelf.markdown_structure import code_blocks, headings, plain
 from promptshelf.titles import title_from_name
@@ -27,7 +28,7 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s+[^a-z]|$)
 def title_of(body: str, own_name: str) -> str:
     """The heading that the text starts with, or else the file's own name."""
     body = body.lstrip()
-    tops = [each for each in headings(body) if each.level == 1] if body.startswith("# ") else []
+    tops = list(islice(headings(body, deepest=1), 2)) if body.startswith("# ") else []
     # The first of several top headings names a section, unless it echoes the file's name.
     if tops and tops[0].offset == 0 and (len(tops) == 1 or _words(tops[0].text) & _words(own_name)):
         title = re.sub(r"^[^\w.(\"']+", "", tops[0].text).rstrip(": ")

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-from promptshelf.sources.library.file_prompt import FilePrompt
+from promptshelf.sources.library.listed_file import ListedFile
 
 
-def with_unique_names(prompts: list[FilePrompt]) -> dict[str, FilePrompt]:
+def with_unique_names(prompts: list[ListedFile]) -> dict[str, ListedFile]:
     """By name. `prompts` are in the order of their paths."""
     wanted = Counter(prompt.name for prompt in prompts)
     named = {prompt.name: prompt for prompt in prompts if wanted[prompt.name] == 1}
-    rivals: defaultdict[str, list[FilePrompt]] = defaultdict(list)
+    rivals: defaultdict[str, list[ListedFile]] = defaultdict(list)
     for prompt in prompts:
         if wanted[prompt.name] > 1:
             rivals[prompt.name].append(prompt)
@@ -31,7 +31,7 @@ def with_unique_names(prompts: list[FilePrompt]) -> dict[str, FilePrompt]:
     return named
 
 
-def _choices(prompt: FilePrompt, *, by_owner: bool, by_kind: bool) -> Iterator[str]:
+def _choices(prompt: ListedFile, *, by_owner: bool, by_kind: bool) -> Iterator[str]:
     candidate = prompt.candidate
     name = f"{candidate.owner}:{prompt.name}" if by_owner and candidate.owner else prompt.name
     yield name
@@ -41,7 +41,7 @@ def _choices(prompt: FilePrompt, *, by_owner: bool, by_kind: bool) -> Iterator[s
     yield from (f"{name}-{number}" for number in count(2))
 
 
-def _renamed(prompt: FilePrompt, name: str, *, is_expected: bool) -> FilePrompt:
+def _renamed(prompt: ListedFile, name: str, *, is_expected: bool) -> ListedFile:
     """Two plugins may well use one name, as may a skill and an agent. Otherwise it is a mistake."""
     if name == prompt.name or is_expected:
         return replace(prompt, name=name)

@@ -44,6 +44,8 @@ class Walk:
     unreadable: list[Path] = field(default_factory=list)  # folders
     warnings: list[str] = field(default_factory=list)
     links: set[Path] = field(default_factory=set)  # targets outside the root
+    # Each folder that was listed, with whether it is the top of a project or plugin.
+    folders: dict[Path, tuple[Context, bool]] = field(default_factory=dict)
 
     def pass_over(self, path: Path, reason: str, *, is_folder: bool = False) -> None:
         shown = library_path(path, self.root) + "/" * is_folder
@@ -52,6 +54,19 @@ class Walk:
 
 def walk_library(folder: Path, as_given: Path, chosen: Dialect | None) -> Walk:
     return Walker(Walk(real_path(folder), chosen)).run(as_given)
+
+
+def new_candidate(walk: Walk, file: Path) -> Candidate | None:
+    """For a file that has appeared since. None too if it could make its folder something else."""
+    name = file.name.lower()
+    is_telling = is_project_root({name}) or any(
+        name in (each.main_file, each.second_file) for each in DIALECTS.values()
+    )
+    if is_telling or walk.chosen or file.parent not in walk.folders:
+        return None
+    alone = Walk(walk.root, None)
+    Walker(alone).consider_file(file, *walk.folders[file.parent])
+    return next(iter(alone.candidates), None)
 
 
 def is_hidden(name: str) -> bool:
@@ -104,23 +119,24 @@ class Walker:
             is_top = bool(plugin) or (folder == self._root and is_project_root(names))
         if folder == self._root:
             self._walk.layout = self._layout(context, is_top)
+        self._walk.folders[folder] = context, is_top
         for name, entry in entries.items():
             path = folder / name
             if os.path.isdir(path) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
                 self._consider_folder(path, entry, context, is_top)
-            elif name.lower().endswith(SUFFIXES) and not context.in_skill:
-                self._consider_file(path, context.entering(path), is_top)
+            else:
+                self.consider_file(path, context, is_top)
 
     def _take_as_a_whole(self, folder: Path, entries: Entries, context: Context) -> bool:
         """Takes a skill or a pattern, whose other files are then no prompts."""
-        files = {name.lower(): folder / name for name in entries}
+        files = {name.lower(): name for name in entries}
         for dialect in (each for each in DIALECTS.values() if each.main_file in files):
-            main = files[dialect.main_file or ""]
+            main = folder / files[dialect.main_file or ""]
             if dialect is SKILLS or self._is_pattern(dialect, set(files), context):
                 if dialect is SKILLS and main.is_symlink():
                     context = replace(context, linked=self._follow(main))
                 candidate = folder_candidate(main, self._root, context, dialect)
-                second = files.get(dialect.second_file or "")
+                second = folder / n if (n := files.get(dialect.second_file or "")) else None
                 self._walk.candidates.append(replace(candidate, second_file=second))
                 return True
         return False
@@ -150,7 +166,10 @@ class Walker:
         elif not context.in_skill:
             self._links.append((path, replace(inner, linked=self._follow(path))))
 
-    def _consider_file(self, path: Path, context: Context, is_top: bool) -> None:
+    def consider_file(self, path: Path, of_folder: Context, is_top: bool) -> None:
+        if of_folder.in_skill or not path.name.lower().endswith(SUFFIXES):
+            return
+        context = of_folder.entering(path)
         if path.name.startswith(".") or (
             not context.place and path.parent.name.lower() in CLIENT_FOLDERS
         ):

@@ -17,6 +17,8 @@ _GROUPING_MS = 200
 _FOLDER_CHECK_MS = 250
 _MANIFESTS = ("plugin.json", "marketplace.json", "gemini-extension.json", "CODEOWNERS")
 
+OnChange = Callable[[set[Path] | None], None]  # given the paths, or None if it could be any
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -28,13 +30,13 @@ class Inputs:
 
     @classmethod
     def of(cls, scan: Scan) -> "Inputs":
-        files = {path for each in scan.files.values() for path in each.files.stamps}
+        files = {path for each in scan.files.values() for path in each.stamps}
         folders = {path.parent for path in files}
         skills = (each.candidate for each in scan.files.values() if each.candidate.kind == "skill")
         return cls(
             frozenset(files.union(folders, *(each.parents for each in folders))),
             frozenset(each.file.parent for each in skills),
-            frozenset(link if link.is_dir() else link.parent for link in scan.links),
+            frozenset(link if link.is_dir() else link.parent for link in scan.walk.links),
         )
 
     def are_affected_by(self, root: Path, path: Path) -> bool:
@@ -48,9 +50,7 @@ class Inputs:
         return in_a_skill or path.name.lower().endswith(SUFFIXES) or path.is_dir()
 
 
-async def watch_library(
-    folder: Path, inputs: Callable[[], Inputs], on_change: Callable[[], None]
-) -> None:
+async def watch_library(folder: Path, inputs: Callable[[], Inputs], on_change: OnChange) -> None:
     """Runs until cancelled."""
     while True:
         identity = _identity(folder)
@@ -60,14 +60,14 @@ async def watch_library(
             with suppress(FileNotFoundError):
                 await _watch_while_it_lasts(folder, identity, inputs, on_change)
         if identity or _identity(folder):
-            on_change()
+            on_change(None)
 
 
 async def _watch_while_it_lasts(
     folder: Path,
     identity: tuple[Path, int],
     inputs: Callable[[], Inputs],
-    on_change: Callable[[], None],
+    on_change: OnChange,
 ) -> None:
     root, links = identity[0], inputs().links
     async for changes in awatch(
@@ -83,7 +83,7 @@ async def _watch_while_it_lasts(
         if is_replaced or inputs().links != links:
             return
         if changes:
-            on_change()
+            on_change({Path(path) for _, path in changes})
 
 
 def _identity(folder: Path) -> tuple[Path, int] | None:

@@ -1,0 +1,64 @@
+"""A listed prompt: first just enough to compare it, and then all that storing it takes."""
+
+import json
+from dataclasses import dataclass
+
+from promptshelf.catalog import identity
+from promptshelf.descriptor import Descriptor
+from promptshelf.origin import Origin
+from promptshelf.sources.library.file_prompt import FilePrompt
+from promptshelf.sources.library.listed_file import ListedFile
+from promptshelf.sync.capture import Capture
+from promptshelf.sync.icon_loader import NO_ICONS, IconIds
+from promptshelf.upstream.descriptor_checks import checked_descriptor
+from promptshelf.upstream.replies import Listing
+
+
+@dataclass(slots=True)
+class ListedPrompt:
+    id: str
+    digest: str
+    descriptor: Descriptor
+    origin: Origin | None
+    file: FilePrompt | None = None
+    icons: IconIds = NO_ICONS
+    capture: Capture | None = None
+
+
+@dataclass(slots=True)
+class Listed:
+    source: Descriptor | ListedFile
+    digest: str
+    id: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def has_icons(self) -> bool:
+        source = self.source
+        return source.has_icons if isinstance(source, ListedFile) else bool(source.icons)
+
+    def load(self, listing: Listing) -> ListedPrompt:
+        if isinstance(self.source, Descriptor):
+            return ListedPrompt(self.id, self.digest, self.source, listing.origins.get(self.name))
+        assert listing.scan
+        file = listing.scan.cache.load(self.source)
+        descriptor = checked_descriptor(file.descriptor(), warn=lambda _: None)
+        return ListedPrompt(self.id, self.digest, descriptor, file.origin, file)
+
+
+def listed_in(listing: Listing) -> list[Listed]:
+    if scan := listing.scan:
+        files = listing.saved or [scan.listed[name] for name in scan.names]
+        return [Listed(each, identity.digest(each.digest, each.name, each.owner)) for each in files]
+    return [Listed(each, _digest(each, listing.origins.get(each.name))) for each in listing.prompts]
+
+
+def _digest(descriptor: Descriptor, origin: Origin | None) -> str:
+    parts = [_CANONICAL.encode(descriptor.json), *([origin.model_dump_json()] if origin else [])]
+    return identity.digest(*parts)
+
+
+_CANONICAL = json.JSONEncoder(sort_keys=True)

@@ -81,8 +81,7 @@ class Authenticator:
 
     def contact_key(self, caller: Caller, request: HTTPConnection) -> str:
         """A guest's browser and editor have nothing in common but their address."""
-        is_known = caller.is_signed_in or caller == LOCAL_USER
-        return caller.person if is_known else f"guest:{digest(_address(request))}"
+        return f"guest:{digest(_address(request))}" if caller.is_guest else caller.person
 
     def admits_nobody(self) -> bool:
         is_open = self.is_local or self._admits_guests or self.provider
@@ -90,8 +89,7 @@ class Authenticator:
 
     def count_render(self, caller: Caller, request: HTTPConnection) -> None:
         if caller != LOCAL_USER:
-            # A guest can become another by dropping a cookie, so guests count by address.
-            self._renders.spend(caller.person if caller.is_signed_in else _address(request))
+            self._renders.spend(_address(request) if caller.is_guest else caller.person)
 
     def count_editor_request(self, request: HTTPConnection) -> None:
         self._editor_requests.spend(_address(request))

@@ -34,6 +34,11 @@ class Caller:
     def is_admin(self) -> bool:
         return self.role == Role.ADMIN
 
+    @property
+    def is_guest(self) -> bool:
+        """A guest can become another by dropping a cookie, so no limit may rest on their id."""
+        return not self.is_signed_in and self != LOCAL_USER
+
     def belongs_to(self, groups: list[str]) -> bool:
         return self.is_admin or not self.groups.isdisjoint(groups)
 

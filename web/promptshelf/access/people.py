@@ -59,7 +59,7 @@ def with_their_access(db: Database) -> list[tuple[Person, Counter[str]]]:
 
 
 def end_access(db: Database, id: str) -> None:
-    """Twice, for a token that was being made from one of these at the same moment."""
+    """Deletes twice, as the first pass misses a token that is being made at that moment."""
     for _ in range(2):
         with db.write() as session:
             session.exec(delete(TokenRow).filter_by(person=id))

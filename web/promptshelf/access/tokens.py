@@ -1,4 +1,4 @@
-"""API tokens, whose table sign-ins share. Everything here blocks on the database."""
+"""API tokens, whose table browsers' and editors' sign-ins share. All of this blocks."""
 
 import hashlib
 import secrets
@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from sqlalchemy import bindparam, delete
-from sqlmodel import col, or_, select
+from sqlmodel import Session, col, or_, select
 
 from promptshelf.access.caller import Caller, Role
 from promptshelf.curation.names import checked_name
@@ -26,6 +26,7 @@ NOT_A_TOKEN = "This token is unknown, revoked or expired."
 class Kind(StrEnum):
     API = "api"
     BROWSER = "browser"
+    EDITOR = "editor"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def create_token(
 ) -> str:
     """A token that is an identity of its own. Returns its secret, which is not kept.
 
-    Of the requests that have the same `once` and name, only the first makes a token.
+    `once` identifies a form, so that sending it again makes no second token.
     """
     name = checked_name(name, "A token")
     named_groups = frozenset(split_groups(groups))
@@ -139,15 +140,20 @@ def issue(db: Database, kind: Kind, holder: Caller, lasts: timedelta | None, onc
                 f"The token {holder.name} was already created, and its secret is shown only once. "
                 "If you did not copy it, revoke it and create another."
             )
-        if token.parent_id:
-            # Locked, so that revoking the parent at this moment cannot miss its child.
-            parent = session.get(TokenRow, token.parent_id, with_for_update=True)
-            if parent is None:
-                raise Unidentified(NOT_A_TOKEN)
-            ends = filter(None, (token.expires_at, parent.expires_at))
-            token.expires_at = min(ends, default=None)
-        session.add(token)
+        add(session, token)
     return secret
+
+
+def add(session: Session, token: TokenRow) -> None:
+    """A token that was made with another one does not outlast it."""
+    if token.parent_id:
+        # Locked, so that revoking the parent at this moment cannot miss its child.
+        parent = session.get(TokenRow, token.parent_id, with_for_update=True)
+        if parent is None:
+            raise Unidentified(NOT_A_TOKEN)
+        token.expires_at = min(filter(None, (token.expires_at, parent.expires_at)), default=None)
+    session.add(token)
+    session.flush()
 
 
 def digest_of(secret: str) -> str:

@@ -10,7 +10,6 @@ from typer import Argument, Option
 from promptshelf.access.caller import Role
 from promptshelf.cli.options import DatabaseUrl, read_settings
 from promptshelf.settings import MAX_TOKEN_DAYS
-from promptshelf.sources.spec import split_groups
 
 if TYPE_CHECKING:
     from promptshelf.store.database import Database
@@ -34,11 +33,7 @@ def create(
     from promptshelf.access.tokens import create_token
 
     with _open(database, must_exist=False) as db:
-        print(
-            create_token(
-                db, name, role, split_groups(group or ()), timedelta(days) if days else None
-            )
-        )
+        print(create_token(db, name, role, group or (), timedelta(days) if days else None))
 
 
 @app.command("list")

@@ -6,7 +6,7 @@ from functools import partial
 
 from anyio.to_thread import run_sync
 
-from promptshelf.access.caller import LOCAL_USER, Caller
+from promptshelf.access.caller import Caller
 from promptshelf.catalog.entry import Entry
 from promptshelf.evaluation import allowance, spending
 from promptshelf.evaluation.allowance import Reservation
@@ -59,9 +59,8 @@ class Runner:
         return chosen if chosen in self.models.names() else models[0]
 
     def asking_as(self, caller: Caller, entry: Entry) -> Ask:
-        # A guest can become another by dropping a cookie, so guests share one allowance.
-        is_known = caller.is_signed_in or caller == LOCAL_USER
-        return partial(self.ask, caller.person if is_known else "guest", entry)
+        """Guests share one allowance."""
+        return partial(self.ask, "guest" if caller.is_guest else caller.person, entry)
 
     async def ask(self, person: str, entry: Entry, exchange: Exchange) -> None:
         reserving = asyncio.create_task(run_sync(self._reserve, person, entry, exchange))

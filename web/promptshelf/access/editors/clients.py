@@ -19,7 +19,7 @@ MAX_REDIRECTS = 10
 MAX_ID_LENGTH = 2000
 MAX_NAME_LENGTH = 100
 
-_NO_APPS = ("javascript", "data", "vbscript", "file", "blob", "about", "ftp", "ws", "wss")
+_BROWSER_SCHEMES = ("javascript", "data", "vbscript", "file", "blob", "about", "ftp", "ws", "wss")
 
 
 class EditorClient(OAuthClientInformationFull):
@@ -42,7 +42,7 @@ class EditorClient(OAuthClientInformationFull):
 
 def is_safe_redirect(uri: AnyUrl) -> bool:
     """HTTPS, this machine, or an app's own scheme."""
-    if uri.fragment is not None or uri.username or uri.scheme in _NO_APPS:
+    if uri.fragment is not None or uri.username or uri.scheme in _BROWSER_SCHEMES:
         return False
     return uri.scheme != "http" or is_loopback(urlsplit(str(uri)).hostname or "")
 

@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
+from promptshelf.access import tokens
 from promptshelf.access.caller import Caller, Role
-from promptshelf.access.tokens import digest_of
-from promptshelf.errors import NotFound, Unidentified
+from promptshelf.access.tokens import Kind, digest_of
+from promptshelf.errors import NotFound
 from promptshelf.jsontypes import Json
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
@@ -20,7 +21,8 @@ ACCESS_LASTS = timedelta(hours=1)
 CODE_LASTS = timedelta(minutes=2)
 MAX_EDITORS = 50  # for one person; the oldest gives way
 
-_KIND = "editor"
+_CODE_PREFIX = "pshelf_code_"
+_REFRESH_PREFIX = "pshelf_refresh_"
 # Two windows of one editor may refresh together. Later than this, a reuse means a stolen token.
 _RACE = timedelta(seconds=10)
 _SPENT_KEPT = 50
@@ -42,39 +44,31 @@ def allow(
 ) -> str:
     """Returns the authorization code."""
     id = secrets.token_hex(8)
-    code, ends = _new_secret("pshelf_code_", id), now() + lasts
+    code = _new_secret(_CODE_PREFIX, id)
+    token = TokenRow(
+        id=id,
+        digest=secrets.token_hex(32),  # no access token yet
+        kind=Kind.EDITOR,
+        name=person.name,
+        person=person.person,
+        role=Role.VIEWER,
+        groups=sorted(person.groups),
+        parent_id=person.token_id,
+        expires_at=now() + lasts,
+    )
+    grant = GrantRow(
+        id=id,
+        client_id=client_id,
+        client_name=client_name,
+        request=request,
+        secret_digest=digest_of(code),
+    )
+    own = select(TokenRow.id).filter_by(kind=Kind.EDITOR, person=person.person)
+    oldest = own.order_by(col(TokenRow.created_at).desc()).offset(MAX_EDITORS)
     with db.write() as session:
-        if person.token_id:  # revoking the token that they signed in with ends this too
-            parent = session.get(TokenRow, person.token_id, with_for_update=True)
-            if parent is None:
-                raise Unidentified("Your sign-in has ended; sign in again.")
-            ends = min(ends, parent.expires_at or ends)
-        oldest = select(TokenRow.id).filter_by(kind=_KIND, person=person.person)
-        oldest = oldest.order_by(col(TokenRow.created_at).desc()).offset(MAX_EDITORS - 1)
+        tokens.add(session, token)
+        session.add(grant)
         session.exec(delete(TokenRow).where(col(TokenRow.id).in_(oldest)))
-        session.add(
-            TokenRow(
-                id=id,
-                digest=secrets.token_hex(32),  # no access token yet
-                kind=_KIND,
-                name=person.name,
-                person=person.person,
-                role=Role.VIEWER,
-                groups=sorted(person.groups),
-                parent_id=person.token_id,
-                expires_at=ends,
-            )
-        )
-        session.flush()
-        session.add(
-            GrantRow(
-                id=id,
-                client_id=client_id,
-                client_name=client_name,
-                request=request,
-                secret_digest=digest_of(code),
-            )
-        )
     return code
 
 
@@ -97,15 +91,11 @@ def rotate(db: Database, secret: str) -> tuple[str, str] | None:
         token, grant = _rows(session, secret)
         if not (token and grant) or digest_of(secret) != grant.secret_digest:
             return None
-        access, refresh = (
-            _new_secret(kind, token.id) for kind in (ACCESS_PREFIX, "pshelf_refresh_")
-        )
+        access = _new_secret(ACCESS_PREFIX, token.id)
+        refresh = _new_secret(_REFRESH_PREFIX, token.id)
         grant.spent_digests = [*grant.spent_digests, grant.secret_digest][-_SPENT_KEPT:]
-        token.digest, grant.secret_digest, grant.renewed_at = (
-            digest_of(access),
-            digest_of(refresh),
-            now(),
-        )
+        grant.secret_digest, grant.renewed_at = digest_of(refresh), now()
+        token.digest = digest_of(access)
         return access, refresh
 
 
@@ -133,7 +123,7 @@ def of_person(db: Database, person: str) -> list[Grant]:
 def revoke(db: Database, id: str, person: str | None = None) -> None:
     whose = {} if person is None else {"person": person}
     with db.write() as session:
-        if not session.exec(delete(TokenRow).filter_by(id=id, kind=_KIND, **whose)).rowcount:
+        if not session.exec(delete(TokenRow).filter_by(id=id, kind=Kind.EDITOR, **whose)).rowcount:
             raise NotFound("There is no such editor.")
 
 
@@ -148,7 +138,7 @@ def _rows(
 
 
 def _is_a_race(grant: GrantRow, secret: str) -> bool:
-    is_last = digest_of(secret) == grant.spent_digests[-1] and "_refresh_" in secret
+    is_last = digest_of(secret) == grant.spent_digests[-1] and secret.startswith(_REFRESH_PREFIX)
     return is_last and grant.renewed_at is not None and now() - grant.renewed_at < _RACE
 
 

@@ -10,7 +10,7 @@ def is_gateway_path(path: str) -> bool:
 
 
 def gateway_path(resource: str | None, base_url: str) -> str | None:
-    """None if the resource is not ours. With none named, or only our address, it is all of it."""
+    """None if the resource is not ours. No resource, or our bare address, means all of /mcp."""
     if resource and not resource.lower().startswith(base_url.lower()):
         return None
     path = (resource or "")[len(base_url) :].rstrip("/") or "/mcp"

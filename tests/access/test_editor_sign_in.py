@@ -238,3 +238,11 @@ def test_a_metadata_document_stands_for_a_registration(app, monkeypatch):
     assert is_admitted(app, exchange(app, client_id, code=code).json())
     with pytest.raises(Invalid, match="another client's"):
         metadata_documents.parse("https://other.test/client.json", document)
+
+
+def test_no_metadata_document_is_fetched_once_that_is_switched_off(app, monkeypatch):
+    monkeypatch.setattr(app.core.settings, "client_documents", False)
+
+    page = app.admin.http.get(asking(app, app.url.replace("http:", "https:") + "/client.json"))
+
+    assert (page.status_code, "does not fetch" in page.text) == (400, True)

@@ -109,4 +109,5 @@ def _issuer(request: Request) -> str:
 def _provider(request: Request, resource: str | None = None) -> EditorProvider:
     core = core_of(request)
     core.auth.count_editor_request(request)
-    return EditorProvider(core.db, core.editor_key, _issuer(request), resource)
+    issuer, fetches = _issuer(request), core.settings.client_documents
+    return EditorProvider(core.db, core.editor_key, issuer, resource, fetches_documents=fetches)

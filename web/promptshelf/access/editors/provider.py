@@ -43,7 +43,16 @@ class EditorProvider(
 ):
     """For one request. `resource` is the one that a token request names, which the SDK drops."""
 
-    def __init__(self, db: Database, key: str, issuer: str, resource: str | None = None) -> None:
+    def __init__(
+        self,
+        db: Database,
+        key: str,
+        issuer: str,
+        resource: str | None = None,
+        *,
+        fetches_documents: bool = False,
+    ) -> None:
+        self._fetches_documents = fetches_documents
         self.problem = ""  # why the client could not be found
         self._db, self._issuer, self._resource = db, issuer, resource
         self._registrations = Registrations(key)
@@ -52,6 +61,9 @@ class EditorProvider(
     async def get_client(self, client_id: str) -> EditorClient | None:
         if not client_id.startswith("https://"):
             return self._registrations.find(client_id)
+        if not self._fetches_documents:
+            self.problem = "This catalog does not fetch editors' metadata documents."
+            return None
         try:
             return await _documents.client(client_id)
         except Invalid as error:

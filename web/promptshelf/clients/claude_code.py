@@ -68,7 +68,6 @@ CLIENT = Client(
     "Claude Code",
     snippet,
     command,
-    skills_folder=".claude/skills",
     file_format=FileFormat(
         "claude-code", "Claude Code", write, ".claude/commands/{name}.md", ".claude/skills"
     ),

@@ -56,7 +56,6 @@ CLIENT = Client(
     "codex",
     "Codex",
     snippet,
-    skills_folder=".agents/skills",
     file_format=FileFormat("codex", "Codex", write, ".codex/prompts/{name}.md", ".agents/skills"),
     own_command=own_command,
     sign_in_step="To start that, run: codex mcp login promptshelf",

@@ -21,5 +21,5 @@ def install_link(address: Address) -> str:
 
 
 CLIENT = Client(
-    "cursor", "Cursor", snippet, skills_folder=".cursor/skills", install_link=install_link
+    "cursor", "Cursor", snippet, reads_skills_from=".cursor/skills", install_link=install_link
 )

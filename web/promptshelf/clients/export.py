@@ -47,9 +47,9 @@ async def export(
         if number != entry.version and (source is None or then.files != file_digests(entry.origin)):
             raise CannotCarry(f"Its other files have changed since version {number}.")
         return Export(number, await _skill(supervisor, entry, format, source))
-    is_fixed = pin.template and (entry.path or wanted)
-    template = pin.template if is_fixed else await _fixed_text(supervisor, pin)
-    assert template
+    # A server's captured text may be out of date, so the server is asked unless a version is named.
+    stored = pin.template if entry.path or wanted else None
+    template = stored or await _fixed_text(supervisor, pin)
     name = _name(entry, format)
     parts, path = _one_text(template), format.path.format(name=name)
     origin = entry.origin

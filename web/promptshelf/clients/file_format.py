@@ -9,7 +9,10 @@ import yaml
 from promptshelf.jsontypes import Json
 from promptshelf.sources.library.template import Argument, Part, Slot
 
-_ALL_TYPED = ("arguments", "ARGUMENTS", "args")
+
+def takes_all_typed(names: Sequence[str]) -> bool:
+    """Whether a prompt's one argument stands for everything that follows the command."""
+    return len(names) == 1 and names[0] in ("arguments", "ARGUMENTS", "args")
 
 
 class CannotCarry(Exception):
@@ -18,7 +21,7 @@ class CannotCarry(Exception):
 
 @dataclass(frozen=True)
 class Outline:
-    """A prompt of one text. No two strings among its parts are neighbours."""
+    """A prompt of one message: pieces of text, each whole, with the slots for values between."""
 
     name: str
     description: str
@@ -31,8 +34,7 @@ class Outline:
 
     @property
     def takes_all_typed(self) -> bool:
-        """Whether its one argument stands for everything that follows the command."""
-        return len(self.names) == 1 and self.names[0] in _ALL_TYPED
+        return takes_all_typed(self.names)
 
     @property
     def hint(self) -> str:
@@ -64,7 +66,7 @@ class Outline:
 
     @property
     def caveats(self) -> list[str]:
-        """What no client's files can say."""
+        """Warnings about default values, which no client's files can hold."""
         fallbacks = {
             name
             for each in self.parts
@@ -84,7 +86,7 @@ class FileFormat:
     label: str
     write: Callable[[Outline], str]
     path: str  # in a project, with {name}
-    skills_folder: str = ""
+    skills_folder: str = ""  # in a project
 
 
 def markdown_file(fields: Json, body: str) -> str:

@@ -49,7 +49,6 @@ CLIENT = Client(
     "Gemini CLI",
     snippet,
     command,
-    skills_folder=".gemini/skills",
     file_format=FileFormat(
         "gemini", "Gemini CLI", write, ".gemini/commands/{name}.toml", ".gemini/skills"
     ),

@@ -43,5 +43,10 @@ def install_link(address: Address) -> str:
 
 
 CLIENT = Client(
-    "goose", "Goose", snippet, command, skills_folder=".agents/skills", install_link=install_link
+    "goose",
+    "Goose",
+    snippet,
+    command,
+    reads_skills_from=".agents/skills",
+    install_link=install_link,
 )

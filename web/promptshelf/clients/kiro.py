@@ -25,4 +25,4 @@ def snippet(address: Address) -> Snippet:
     )
 
 
-CLIENT = Client("kiro", "Kiro", snippet, command, skills_folder=".kiro/skills")
+CLIENT = Client("kiro", "Kiro", snippet, command, reads_skills_from=".kiro/skills")

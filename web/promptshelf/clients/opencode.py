@@ -57,7 +57,6 @@ CLIENT = Client(
     "opencode",
     snippet,
     command,
-    skills_folder=".opencode/skills",
     file_format=FileFormat(
         "opencode", "opencode", write, ".opencode/commands/{name}.md", ".opencode/skills"
     ),

@@ -1,4 +1,7 @@
-"""What editors' limits depend on in a rendered prompt. A page sends it in place of the text."""
+"""The facts about a rendered prompt that decide whether an editor can take it.
+
+A page sends these back as a short string, so that its commands can warn without the whole text.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from promptshelf.catalog.entry import Entry
+from promptshelf.clients.file_format import takes_all_typed
 from promptshelf.clients.shape import Shape
 from promptshelf.descriptor import Argument
 
@@ -68,10 +69,9 @@ class Command:
 
     def add_typed(self, target: Target, quote: Quote) -> None:
         """For a client's own file, where one argument may stand for all that is typed."""
-        if [each.name for each in target.arguments] in (["arguments"], ["ARGUMENTS"], ["args"]):
-            self.add_positional(
-                replace(target, values={k: v for k, v in target.values.items() if v}), str
-            )
+        if takes_all_typed([each.name for each in target.arguments]):
+            typed = {name: value for name, value in target.values.items() if value}
+            self.add_positional(replace(target, values=typed), str)
         else:
             self.add_positional(target, quote)
 

@@ -47,7 +47,6 @@ CLIENT = Client(
     "VS Code",
     snippet,
     command,
-    skills_folder=".github/skills",
     install_link=install_link,
     file_format=FileFormat(
         "copilot", "Copilot", write, ".github/prompts/{name}.prompt.md", ".github/skills"

@@ -16,7 +16,7 @@ Preference = Literal["never", "for servers", "always"]
 
 
 def ways_to(entry: Entry, client: Client) -> list[Way]:
-    """Without the gateway first, for a person who has not connected to it."""
+    """The gateway comes last, since it works only for a person who has connected to it."""
     origin, own_format = entry.origin, client.file_format
     ways: list[Way] = ["gateway"] if client.command else []
     if not entry.path:

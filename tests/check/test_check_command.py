@@ -55,6 +55,14 @@ def test_warnings_exit_0_and_appear_on_the_servers_page(tmp_path, scripted, star
     assert escape(findings(ended)[0]["message"]) in page
 
 
+def test_a_name_gives_a_ci_runner_no_command(tmp_path, scripted):
+    server = scripted(prompt("##[error]\x1b[2J##vso[task.complete]"))
+
+    ended = check("--config", write_config(tmp_path / "mcp.json", {"team": server.entry}))
+
+    assert r"## [error]\x1b[2J## vso[task.complete]: It has no description" in ended.stdout
+
+
 def test_undeclared_and_unused_placeholders_are_reported(tmp_path):
     front_matter = "---\ndescription: Greets.\narguments:\n  - name: unused\n---\n"
     (tmp_path / "greet.md").write_text(front_matter + "Hello {{undeclared}}")

@@ -34,7 +34,7 @@ def lint(
         name = descriptor.name
         for code, message in _weaknesses(descriptor):
             yield Finding("warning", code, message, name)
-        # If any client confuses two names, this spelling does too: it replaces the most.
+        # No client replaces more characters than this, so it finds every collision.
         spelling = normalise(name)
         if (first := spellings.setdefault(spelling, name)) != name:
             message = f"Some clients spell both it and {first} as {spelling}, and offer only one."

@@ -11,9 +11,9 @@ from promptshelf.check.lint import Finding, lint
 from promptshelf.descriptor import Descriptor
 from promptshelf.errors import Invalid
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.errors import UpstreamError
 from promptshelf.upstream.replies import Listing, ServerInfo
+from promptshelf.upstream.single_listing import list_once
 from promptshelf.versions import breaking_changes
 
 _SERVERS_AT_ONCE = 4
@@ -82,15 +82,10 @@ async def check(
 async def _check_server(spec: ServerSpec, before: list[Signature], timeout: float) -> ServerReport:
     if not spec.enabled:
         return ServerReport(name=spec.name, status="disabled", findings=[*_breaks(before)])
-    listing, error = Listing(ServerInfo(), []), spec.problem
-    if not error:
-        connection = Connection(spec, timeout=spec.timeout or timeout, on_change=lambda: None)
-        try:
-            listing = await connection.list_prompts()
-        except UpstreamError as failure:
-            error = str(failure)
-        finally:
-            await connection.close()
+    try:
+        listing, error = await list_once(spec, timeout), None
+    except UpstreamError as failure:
+        listing, error = Listing(ServerInfo(), []), str(failure)
     prompts = [Signature.model_validate(descriptor.json) for descriptor in listing.prompts]
     warnings = [*spec.warnings, *listing.warnings]
     findings = [

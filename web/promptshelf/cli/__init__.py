@@ -1,6 +1,5 @@
 """The command line. Commands import what they need, so that each starts quickly."""
 
-import asyncio
 import json
 import sys
 from pathlib import Path
@@ -11,12 +10,12 @@ from typer import Argument, Option
 
 from promptshelf import __version__
 from promptshelf.cli import token
+from promptshelf.cli.check import check
 from promptshelf.cli.find_and_render import render, search
-from promptshelf.cli.options import Configs, Folders, Repositories, Timeout, read_settings
 from promptshelf.cli.pull import pull
 from promptshelf.cli.serve import serve
 from promptshelf.cli.test import test
-from promptshelf.errors import Invalid, Refusal
+from promptshelf.errors import Refusal
 from promptshelf.sources.config.reader import ConfigError, read_configs, summarise
 
 app = typer.Typer(
@@ -25,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, search, render, pull, test):
+for command in (serve, search, render, pull, check, test):
     app.command()(command)
 app.add_typer(token.app, name="token")
 
@@ -57,34 +56,6 @@ def _options(
 def print_config(files: Annotated[list[Path], Argument(metavar="FILE...")]) -> None:
     """Print the servers in these config files, without connecting. Secrets are masked."""
     print(json.dumps([summarise(spec) for spec in read_configs(files)], indent=2))
-
-
-@app.command()
-def check(
-    config: Configs = None,
-    prompts: Folders = None,
-    git: Repositories = None,
-    as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
-    baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Fail on breaking changes since this report.")
-    ] = None,
-    timeout: Timeout = None,
-) -> None:
-    """Connect to the servers and lint their prompts. Exits 1 on an error."""
-    from promptshelf.check import console, report
-    from promptshelf.cli.uvicorn_server import configure_logging
-    from promptshelf.sources.declared import Sources
-    from promptshelf.sources.library.git.clone import checked_out
-
-    configure_logging()
-    settings = read_settings(config=config, prompts=prompts, git=git, timeout=timeout)
-    if not (settings.config or settings.prompts or settings.git):
-        raise Invalid("Name what to check, with --config FILE, --prompts DIR or --git URL.")
-    before = report.read_baseline(baseline) if baseline else None
-    with checked_out(Sources(settings.config, settings.prompts, settings.git).specs) as specs:
-        result = asyncio.run(report.check(specs, before, settings.timeout, console.progress(specs)))
-    print(result.model_dump_json(indent=2) if as_json else console.describe(result))
-    raise typer.Exit(1 if result.count("error") else 0)
 
 
 @app.command()

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from typer import Argument, Option
 
-from promptshelf.cli.remote import DEFAULT_URL, CatalogUrl, RemoteCatalog, one_line, write_out
+from promptshelf.cli.remote import DEFAULT_URL, CatalogUrl, RemoteCatalog, write_out
 from promptshelf.errors import Invalid, TooLarge
+from promptshelf.terminal_text import one_line
 
 _MAX_VALUE_BYTES = 2 * 1024 * 1024
 
@@ -74,8 +75,9 @@ def render(
 
 def _values(options: list[str]) -> dict[str, str]:
     written = [option.partition("=") for option in options]
-    if malformed := next((key for key, equals, _ in written if not (key and equals)), None):
-        raise Invalid(f"Write an argument as KEY=VALUE, not as {one_line(malformed)}.")
+    for option, (key, equals, _) in zip(options, written, strict=True):
+        if not (key and equals):
+            raise Invalid(f"Write an argument as KEY=VALUE, not as {one_line(option)[:80]!r}.")
     if sum(value == "-" for _, _, value in written) > 1:
         raise Invalid("Only one argument can come from standard input.")
     return {key: _value(key, value) for key, _, value in written}

@@ -10,9 +10,10 @@ import typer
 from typer import Option
 
 from promptshelf.cli.pull_folder import PulledFolder, PulledPrompt
-from promptshelf.cli.remote import DEFAULT_URL, CatalogUrl, RemoteCatalog, one_line
+from promptshelf.cli.remote import DEFAULT_URL, CatalogUrl, RemoteCatalog
 from promptshelf.errors import Unavailable
 from promptshelf.jsontypes import Json
+from promptshelf.terminal_text import one_line, plural
 
 _FORMATS = "claude-code, copilot, gemini, opencode, codex or skills."
 
@@ -33,11 +34,8 @@ def pull(
 ) -> None:
     """Write prompts as a client's own files, and a lock file beside them."""
     folder = PulledFolder(to, format)
-    items = list(
-        _exports(
-            RemoteCatalog(url), format=format, server=server, collection=collection, label=label
-        )
-    )
+    choice = {"format": format, "server": server, "collection": collection, "label": label}
+    items = list(_exports(RemoteCatalog(url), **choice))
     if failure := next((each["failed"] for each in items if each["failed"]), None):
         raise Unavailable(one_line(f"Nothing was changed, because a server failed. {failure}"))
     for each in items:
@@ -52,7 +50,7 @@ def pull(
         for path in paths:
             print(f"Would {verb} {path}" if check else f"{verb.capitalize()}: {path}")
     if not (plan.changes_something or plan.kept):
-        print(f"Up to date: {len(plan.lock['prompts'])} prompts.")
+        print(f"Up to date: {plural(len(plan.lock['prompts']), 'prompt')}.")
     raise typer.Exit(1 if plan.kept or (check and plan.changes_something) else 0)
 
 

@@ -1,20 +1,18 @@
 """A running catalog, as the terminal commands reach it."""
 
 import os
-import re
 import sys
 from typing import Annotated, Any
 
 from typer import Option
 
 from promptshelf.errors import Refusal, Unavailable
+from promptshelf.terminal_text import CONTROL, one_line
 
 CatalogUrl = Annotated[
     str, Option(envvar="PROMPTSHELF_URL", metavar="URL", help="Where the catalog runs.")
 ]
 DEFAULT_URL = "http://127.0.0.1:8000"
-
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class RemoteCatalog:
@@ -57,13 +55,8 @@ class RemoteCatalog:
         return answer
 
 
-def one_line(text: str) -> str:
-    """Text from a server, which must not steer the terminal."""
-    return " ".join(_CONTROL.sub(" ", text).split())
-
-
 def write_out(text: str) -> None:
     """A pipe gets the text exactly, as UTF-8."""
-    shown = _CONTROL.sub("\ufffd", text.replace("\r\n", "\n")) if sys.stdout.isatty() else text
+    shown = CONTROL.sub("\ufffd", text.replace("\r\n", "\n")) if sys.stdout.isatty() else text
     sys.stdout.buffer.write(shown.encode(errors="replace"))
     sys.stdout.flush()

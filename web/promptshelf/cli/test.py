@@ -19,6 +19,7 @@ from promptshelf.cli.options import (
     setting_option,
 )
 from promptshelf.errors import Invalid
+from promptshelf.terminal_text import inert
 
 Models = Annotated[
     list[str] | None, Option(metavar="PROVIDER:NAME", help="A model to run prompts on. Repeatable.")
@@ -75,10 +76,8 @@ def test(
 
     def show_progress(case: library_suite.Case) -> None:
         outcome = suite_report.OUTCOMES[case.trial.passed]
-        line = (
-            f"[{next(done)}/{len(suite.cases)}] {case.prompt.name}: {case.example.name}: {outcome}"
-        )
-        print(suite_report.inert(line), file=sys.stderr)
+        about = f"{case.prompt.name}: {case.example.name}: {outcome}"
+        print(inert(f"[{next(done)}/{len(suite.cases)}] {about}"), file=sys.stderr)
 
     ask = partial(call, timeout=settings.model_timeout)
     batch = Batch(ask, STEADY.overridden(temperature, max_tokens), judge_model)

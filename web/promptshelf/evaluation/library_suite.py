@@ -12,8 +12,8 @@ from promptshelf.sources.library.examples_field import UNREADABLE
 from promptshelf.sources.library.file_prompt import FilePrompt
 from promptshelf.sources.library.template import RenderError
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.errors import UpstreamError
+from promptshelf.upstream.single_listing import list_once
 
 
 @dataclass(frozen=True)
@@ -71,15 +71,10 @@ async def run(suite: Suite, batch: Batch, on_done: Callable[[Case], None]) -> No
 
 
 async def _read_library(spec: ServerSpec, timeout: float) -> tuple[list[FilePrompt], list[str]]:
-    if spec.problem:
-        return [], [spec.problem]
-    connection = Connection(spec, timeout=spec.timeout or timeout, on_change=lambda: None)
     try:
-        listing = await connection.list_prompts()
+        listing = await list_once(spec, timeout)
     except UpstreamError as error:
         return [], [str(error)]
-    finally:
-        await connection.close()
     prompts = list(map(listing.scan.prompt, listing.scan.names)) if listing.scan else []
     unreadable = [each for prompt in prompts for each in prompt.warnings if UNREADABLE in each]
     return prompts, [*listing.rejections, *unreadable]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from promptshelf.evaluation.library_suite import Case, Suite
+from promptshelf.terminal_text import inert
 
 OUTCOMES = {True: "pass", False: "FAIL", None: "ERROR"}
 _MOST_OF_ANSWER = 300
@@ -37,12 +38,6 @@ def junit(suite: Suite) -> bytes:
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document
-
-
-def inert(line: str) -> str:
-    """A model's text must not move the cursor, give a CI runner a command, or break XML."""
-    shown = "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
-    return shown.replace("##[", "## [").replace("##vso[", "## vso[")
 
 
 def _row(case: Case) -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from promptshelf.servers.added import AddedServers, NameTaken
 from promptshelf.servers.draft import ServerDraft, accept
 from promptshelf.servers.oauth_store import OAuthRecords
 from promptshelf.sources.declared import Sources
-from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.oauth.authorization import Authorization
 from promptshelf.upstream.replies import Listing
+from promptshelf.upstream.single_listing import list_once
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,9 @@ class ServerEditor:
         records = self.oauth_records(
             identity.server_id(draft.name) if is_same else secrets.token_hex()
         )
-        auth = Authorization.of(draft.spec, records)
-        connection = Connection(draft.spec, timeout=timeout, on_change=lambda: None, auth=auth)
         try:
-            return await connection.list_prompts()
+            return await list_once(draft.spec, timeout, Authorization.of(draft.spec, records))
         finally:
-            await connection.close()
             if not is_same:
                 await run_sync(records.clear)
 

@@ -1,0 +1,38 @@
+"""`promptshelf check`."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from promptshelf.cli.options import Configs, Folders, Repositories, Timeout, read_settings
+from promptshelf.errors import Invalid
+
+
+def check(
+    config: Configs = None,
+    prompts: Folders = None,
+    git: Repositories = None,
+    as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="Fail on breaking changes since this report.")
+    ] = None,
+    timeout: Timeout = None,
+) -> None:
+    """Connect to the servers and lint their prompts. Exits 1 on an error."""
+    from promptshelf.check import console, report
+    from promptshelf.cli.uvicorn_server import configure_logging
+    from promptshelf.sources.declared import Sources
+    from promptshelf.sources.library.git.clone import checked_out
+
+    configure_logging()
+    settings = read_settings(config=config, prompts=prompts, git=git, timeout=timeout)
+    if not (settings.config or settings.prompts or settings.git):
+        raise Invalid("Name what to check, with --config FILE, --prompts DIR or --git URL.")
+    before = report.read_baseline(baseline) if baseline else None
+    with checked_out(Sources(settings.config, settings.prompts, settings.git).specs) as specs:
+        result = asyncio.run(report.check(specs, before, settings.timeout, console.progress(specs)))
+    print(result.model_dump_json(indent=2) if as_json else console.describe(result))
+    raise typer.Exit(1 if result.count("error") else 0)

@@ -6,8 +6,7 @@ from fastapi import Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from promptshelf.api.common import api_router
-from promptshelf.api.prompt_bodies import Text
+from promptshelf.api.common import Text, api_router
 from promptshelf.authoring.editor import check_editable
 from promptshelf.authoring.saving import Edit, Outcome, Source
 from promptshelf.serving.context import Editor, Viewer

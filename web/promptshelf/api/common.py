@@ -3,12 +3,14 @@
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 T = TypeVar("T")
 
 Limit = Annotated[int, Query(ge=0, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
+# Any constraint makes pydantic read the text, and so refuse a lone surrogate.
+Text = Annotated[str, Field(min_length=0)]
 
 
 class Items(BaseModel, Generic[T]):

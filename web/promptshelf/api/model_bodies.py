@@ -1,15 +1,14 @@
 """The JSON forms of models, runs, examples and comparisons."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, Field, StrictInt
+from pydantic import BaseModel, Field
 
-from promptshelf.api.prompt_bodies import InputResponse, Text
+from promptshelf.api.common import Text
+from promptshelf.api.prompt_bodies import NumberOrLabel, RenderRequest
 from promptshelf.curation import examples
 from promptshelf.evaluation.grid import MAX_COLUMNS, Cell
 from promptshelf.evaluation.models.answer import Exchange, MaxTokens, Temperature
-
-Version = Annotated[StrictInt | Text, Field(description="A number or a label.")]
 
 
 class Model(BaseModel):
@@ -22,12 +21,8 @@ class _Sampled(BaseModel):
     max_tokens: MaxTokens | None = None
 
 
-class RunRequest(_Sampled):
-    arguments: dict[Text, Text] = {}
+class RunRequest(RenderRequest, _Sampled):
     model: Text = Field("", description="By default, the first.")
-    version: Version | None = None
-    state: Text | None = None
-    responses: dict[Text, InputResponse] | None = None
 
 
 class TokenCounts(BaseModel):
@@ -77,7 +72,7 @@ class Example(BaseModel):
 
 class CompareRequest(_Sampled):
     models: list[Text] = Field(min_length=1, max_length=MAX_COLUMNS)
-    versions: list[Version] | None = None
+    versions: list[NumberOrLabel] | None = None
     again: bool = Field(False, description="Ask again where an answer is stored.")
 
 

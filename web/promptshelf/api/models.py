@@ -13,7 +13,7 @@ from promptshelf.evaluation.grid import Grid
 from promptshelf.evaluation.models.answer import STEADY, Exchange, Sampling
 from promptshelf.evaluation.models.conversation import Conversation
 from promptshelf.evaluation.models.failures import ModelFailed
-from promptshelf.playground.renderer import Call, Question, check_sizes
+from promptshelf.playground.renderer import Question, check_sizes
 from promptshelf.serving.context import Editor, Viewer
 from promptshelf.serving.running import MayRun, asking, grid_run, runnable_entry, while_connected
 
@@ -34,8 +34,7 @@ async def run_prompt(
     """A server's question is answered as for `render`. A failure has the `text` that came first."""
     entry = await runnable_entry(ctx, id)
     model = await run_sync(ctx.core.runner.models.find, body.model)
-    call = Call(**body.model_dump(include={"arguments", "state", "responses"}, exclude_none=True))
-    reply = await ctx.render(entry, call, body.version)
+    reply = await ctx.render(entry, body.call, body.version)
     if isinstance(reply, Question):
         return InputRequired(requests=reply.requests, state=reply.state)
     sampling = Sampling().overridden(body.temperature, body.max_tokens)

@@ -5,16 +5,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat, StrictInt
 
+from promptshelf.api.common import Text
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.clients import commands_for
 from promptshelf.clients.slash_command import Target
 from promptshelf.curation.upkeep import replacement_of
 from promptshelf.origin import Kind
+from promptshelf.playground.renderer import Call
 from promptshelf.usage.reports import PromptUsage, Totals
 
-# Any constraint makes pydantic read the text, and so refuse a lone surrogate.
-Text = Annotated[str, Field(min_length=0)]
+NumberOrLabel = Annotated[StrictInt | Text, Field(description="A number or a label.")]
 
 
 class Command(BaseModel):
@@ -90,9 +91,14 @@ class InputResponse(BaseModel):
 
 class RenderRequest(BaseModel):
     arguments: dict[Text, Text] = {}
-    version: StrictInt | Text | None = Field(None, description="A number or a label.")
+    version: NumberOrLabel | None = None
     state: Text | None = None
     responses: dict[Text, InputResponse] | None = None
+
+    @property
+    def call(self) -> Call:
+        fields = {"arguments", "state", "responses"}
+        return Call(**self.model_dump(include=fields, exclude_none=True))
 
 
 class Complete(BaseModel):

@@ -11,7 +11,7 @@ from promptshelf.clients.shape import Shape
 from promptshelf.clients.slash_command import Target
 from promptshelf.discovery import browse
 from promptshelf.origin import Kind
-from promptshelf.playground.renderer import Call, Question
+from promptshelf.playground.renderer import Question
 from promptshelf.search import Sort
 from promptshelf.serving.context import Viewer
 from promptshelf.upstream.message_text import plain_text, text_of
@@ -65,9 +65,7 @@ async def render_prompt(
     ctx: Viewer, id: str, body: bodies.RenderRequest
 ) -> bodies.Complete | bodies.InputRequired:
     entry = await ctx.entry(id)
-    reply = await ctx.render(
-        entry, Call(**body.model_dump(exclude_none=True, exclude={"version"})), body.version
-    )
+    reply = await ctx.render(entry, body.call, body.version)
     if isinstance(reply, Question):
         return bodies.InputRequired(requests=reply.requests, state=reply.state)
     return bodies.Complete(

@@ -82,6 +82,8 @@ def change_expect(
 
 
 def remove(catalog: CatalogView, entry: Entry, example_id: str) -> None:
+    if any(each.id == example_id for each in _in_file(entry)):
+        raise Conflict("That example is in the prompt's file; remove it there.")
     with catalog.write() as session:
         session.exec(delete(ExampleRow).filter_by(prompt_id=entry.id, id=example_id))
 

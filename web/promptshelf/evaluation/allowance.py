@@ -9,7 +9,7 @@ from sqlmodel import Session, col
 from promptshelf.errors import TooOften
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
-from promptshelf.store.tables.model_tables import AllowanceRow
+from promptshelf.store.tables import AllowanceRow
 
 _TOKENS = col(AllowanceRow.tokens)
 

@@ -18,8 +18,7 @@ from promptshelf.evaluation.runner import Runner
 from promptshelf.playground.pinned import render_pinned
 from promptshelf.playground.renderer import Call, Question, Renderer, Result
 from promptshelf.store.read_models import read_as
-from promptshelf.store.tables import PromptRow
-from promptshelf.store.tables.model_tables import AutoRunRow
+from promptshelf.store.tables import AutoRunRow, PromptRow
 from promptshelf.versions.pinning import pin
 
 _PERSON = "automatic runs"  # which share one allowance

@@ -6,7 +6,7 @@ from promptshelf.access.caller import Role
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Forbidden
 from promptshelf.store.database import Database
-from promptshelf.store.tables.model_tables import ModelPolicyRow
+from promptshelf.store.tables import ModelPolicyRow
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from sqlmodel import col, select
 from promptshelf.errors import Conflict, Invalid, Unavailable
 from promptshelf.evaluation.models.model import Model
 from promptshelf.store.database import Database
-from promptshelf.store.tables.model_tables import AddedModelRow
+from promptshelf.store.tables import AddedModelRow
 from promptshelf.store.vault import Vault, WrongKey
 
 _ADDED = select(col(AddedModelRow.name), col(AddedModelRow.url)).order_by(col(AddedModelRow.name))

@@ -11,7 +11,7 @@ from promptshelf.catalog.view import CatalogView
 from promptshelf.evaluation.models.answer import Exchange
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
-from promptshelf.store.tables.model_tables import ModelUsageRow
+from promptshelf.store.tables import ModelUsageRow
 
 _NANO = 10**9
 _COUNTS = ("runs", "priced_runs", "input_tokens", "output_tokens", "nanodollars")

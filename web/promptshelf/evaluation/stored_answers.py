@@ -17,7 +17,7 @@ from promptshelf.evaluation.expectations.kind import Verdict
 from promptshelf.evaluation.models.answer import Answer
 from promptshelf.evaluation.trial import Trial
 from promptshelf.jsontypes import Json
-from promptshelf.store.tables.model_tables import StoredAnswerRow as Row
+from promptshelf.store.tables import StoredAnswerRow as Row
 
 Place = tuple[int, str, str]  # a version, a model, and the digest of an example's values
 

@@ -101,11 +101,8 @@ class Listeners:
         if listeners := list(self._listeners):
             fingerprints = await run_sync(self._fingerprints_by_audience, listeners)
             for listener in listeners:
-                earlier, listener.fingerprint = (
-                    listener.fingerprint,
-                    fingerprints[listener.audience],
-                )
-                if listener.fingerprint != earlier:
+                if listener.fingerprint != fingerprints[listener.audience]:
+                    listener.fingerprint = fingerprints[listener.audience]
                     listener.is_outdated.set()
 
     @asynccontextmanager

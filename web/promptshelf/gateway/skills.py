@@ -18,7 +18,8 @@ from mcp_types import (
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.errors import NotFound
-from promptshelf.gateway.list_prompts import cursor_after, has_come_back, read_cursor, via_meta
+from promptshelf.gateway.cursors import cursor_after, read_cursor
+from promptshelf.gateway.loops import has_come_back, via_meta
 from promptshelf.gateway.message_context import Context, Exchange, client_name, exchange_of
 from promptshelf.origin import SKILL_FILE
 from promptshelf.playground import skill_files

@@ -19,8 +19,9 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.errors import NotFound
-from promptshelf.gateway import get_prompt, list_prompts, message_content
+from promptshelf.gateway import get_prompt, message_content
 from promptshelf.gateway.deprecation import description_of
+from promptshelf.gateway.loops import has_come_back
 from promptshelf.gateway.message_context import CALLERS_MISTAKES, Context, Exchange, exchange_of
 from promptshelf.jsontypes import Json
 from promptshelf.sdk.outgoing_results import send_verbatim
@@ -99,7 +100,7 @@ def _search(exchange: Exchange, asked: SearchPrompts) -> CallToolResult:
     matches = [
         _match(exchange, entry)
         for entry in entries
-        if not list_prompts.has_come_back(exchange, entry.descriptor)
+        if not has_come_back(exchange, entry.descriptor)
     ]
     found = {"prompts": matches}
     text = json.dumps(found, ensure_ascii=False)

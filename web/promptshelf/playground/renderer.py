@@ -74,7 +74,7 @@ class Renderer:
         self._first_captures: dict[str, asyncio.Task[None]] = {}
 
     async def render(self, person: str, entry: Entry, call: Call) -> Result | Question:
-        _check_present(entry)
+        check_present(entry)
         check_arguments(entry, call.arguments)
         previous = self._resume(person, entry, call)
         started = time.perf_counter()
@@ -100,7 +100,7 @@ class Renderer:
     async def complete(
         self, entry: Entry, argument: str, value: str, context: dict[str, str]
     ) -> Completion:
-        _check_present(entry)
+        check_present(entry)
         check_sizes(context | {argument: value})
         try:
             connection = self._supervisor.worker(entry.server).connection
@@ -172,7 +172,7 @@ def check_sizes(arguments: dict[str, str]) -> None:
             raise TooLarge(f"The argument {name} is over the limit of 2 MB.")
 
 
-def _check_present(entry: Entry) -> None:
+def check_present(entry: Entry) -> None:
     if entry.removed:
         raise Gone(f"The server {entry.server.name} no longer publishes {entry.name}.")
 

@@ -7,8 +7,9 @@ from anyio.to_thread import run_sync
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.identity import slug
-from promptshelf.errors import Conflict, Gone, NotFound
+from promptshelf.errors import Conflict, NotFound
 from promptshelf.origin import SKILL_FILE, Skill
+from promptshelf.playground.renderer import check_present
 from promptshelf.sync.supervisor import Supervisor
 
 
@@ -37,8 +38,7 @@ def folder_name(entry: Entry) -> str:
 def _skill_of(entry: Entry) -> Skill:
     if entry.skill is None:
         raise NotFound("This prompt is not a skill, so it has no files.")
-    if entry.removed:
-        raise Gone(f"The server {entry.server.name} no longer publishes {entry.name}.")
+    check_present(entry)
     return entry.skill
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from evaluation import capitals
@@ -50,6 +52,14 @@ def test_answers_are_reused_until_the_request_differs_or_one_asks_again(app, tmp
     compare(app, again=True)
     compare(app, temperature=1)
     assert len(provider.requests) == 6
+
+
+def test_an_example_in_a_file_is_not_reported_as_deleted(app):
+    id = re.search(r"example-(file-\w+)", page(app, "/examples"))[1]
+
+    refused = app.http.delete(f"/api/v1/prompts/{app.prompt('capital')['id']}/examples/{id}")
+
+    assert (refused.status_code, "in the prompt's file" in refused.text) == (409, True)
 
 
 def test_a_saved_example_is_judged_once_and_its_answers_go_with_it(app, tmp_path, provider):

@@ -107,7 +107,7 @@ class PulledFolder:
         return written
 
     def _within_place(self, path: str) -> str:
-        """`--to .claude/commands` means that folder, and not another like it inside."""
+        """Drops the folders that `--to` already names, as `.claude` or `.claude/commands` does."""
         parts, own = path.split("/"), self._given.parts
         if own[-1:] == tuple(parts[:1]) and parts[0].startswith("."):
             return "/".join(parts[1:])

@@ -17,7 +17,7 @@ from promptshelf.store.tables import CollectionRow, MembershipRow, PromptRow, St
 
 MAX_OWNER_LENGTH = 100
 
-# Checking is apart from saving, so that a request with several changes is refused before the first.
+# Checked values for a prompt's columns. A request collects all of them before it saves any.
 Changes = Json
 
 

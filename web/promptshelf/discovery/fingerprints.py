@@ -40,6 +40,7 @@ class Fingerprints:
         lock=lambda self: self._lock,
     )
     def _of_versions(self, scoped: ScopedCatalog, collection_revision: int | None) -> int:
+        """`collection_revision` serves only as part of the cache's key."""
         return hash((scoped.versions(), scoped.deprecations()))
 
     @cachedmethod(
@@ -51,6 +52,6 @@ class Fingerprints:
         query = select(func.sum(PromptRow.version)).where(PromptRow.server_id == server.id)
         with catalog.read() as session:
             count = session.exec(query).one()
-        return (
-            hash((count, ScopedCatalog(catalog, Scope(server.id)).deprecations())) if count else 0
-        )
+        if not count:
+            return 0
+        return hash((count, ScopedCatalog(catalog, Scope(server.id)).deprecations()))

@@ -91,6 +91,7 @@ class AutoRunner:
 
 
 def _change(catalog: CatalogView, entry: Entry, if_at: int, **values: object) -> bool:
+    """False, and no change, if the row is no longer at the version `if_at`."""
     row = update(AutoRunRow).filter_by(prompt_id=entry.id, version=if_at)
     with catalog.write() as session:
         return bool(session.exec(row.values(values)).rowcount)

@@ -82,7 +82,7 @@ class Batch:
         exchange = Exchange(model, prompt, self.sampling)
         trial.answer, trial.verdicts = exchange.answer, {}
         await self._ask_unless_down(exchange)
-        # Or a refusal would pass every `not_contains`.
+        # A refusal fails by itself, since it would pass every `not_contains`.
         is_refusal = exchange.answer.finish_reason == "refusal"
         trial.verdicts[ANSWERED] = Verdict(not is_refusal, "The model refused." * is_refusal)
 

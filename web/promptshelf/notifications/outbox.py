@@ -102,9 +102,8 @@ class Outbox:
                 pause = retry_delays.for_webhook(webhook.failures)
                 webhook.paused_until = time + max(asked, pause)
                 if time - delivery.created_at < retry_delays.TRIED_FOR:
-                    delivery.due_at = time + max(
-                        asked, retry_delays.for_delivery(delivery.attempts)
-                    )
+                    delay = retry_delays.for_delivery(delivery.attempts)
+                    delivery.due_at = time + max(asked, delay)
 
     def recent(self, webhook: Webhook, limit: int) -> list[Delivery]:
         query = select(DeliveryRow).filter_by(webhook_id=webhook.id)
@@ -142,7 +141,7 @@ def _is_due() -> ColumnElement[bool]:
 
 
 def _ahead_of_all(webhook: Webhook) -> datetime:
-    """Deliveries go in the order in which they fell due, and none is older than its webhook."""
+    """A due time that puts a delivery first, since none falls due before its webhook exists."""
     return webhook.created_at
 
 
@@ -160,7 +159,8 @@ def _next_delivery(session: Session, webhook: WebhookRow) -> DeliveryRow | None:
     first = session.exec(waiting.where(_is_due()).limit(1)).first()
     if not first or webhook.format == "json" or first.attempts or not first.events:
         return first
-    # A burst becomes one chat message. What was tried is left alone, so an id keeps its content.
+    # A burst becomes one chat message. A delivery that has been tried is never merged, since a
+    # receiver may have seen its id with its content.
     burst = [each for each in session.exec(waiting.filter_by(attempts=0)) if each.events]
     first.events = [event for each in burst for event in each.events]
     first.due_at = min(burst[-1].due_at or now(), first.created_at + _LONGEST_BURST)

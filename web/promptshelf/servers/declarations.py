@@ -46,13 +46,16 @@ def strictest_groups(own: list[str], others: list[DeclarationRow]) -> list[str]:
     restrictions = [groups for groups in (own, *(each.groups for each in others)) if groups]
     if not restrictions:
         return []
-    return [name for name in restrictions[0] if all(name in each for each in restrictions)] or list(
-        NOBODY
-    )
+    in_all = [name for name in restrictions[0] if all(name in each for each in restrictions)]
+    return in_all or list(NOBODY)
 
 
 def renew(db: Database, replica: str, count: int) -> bool:
-    """False if the servers must be registered again: a replica is gone, or we were taken for it."""
+    """Extends this replica's `count` declarations.
+
+    False if the servers must be registered again: another replica is gone, or this one was silent
+    for so long that another deleted its declarations.
+    """
     with db.write() as session:
         own = update(DeclarationRow).filter_by(replica=replica).values(ends_at=now() + LEASE)
         renewed = session.exec(own).rowcount

@@ -21,10 +21,10 @@ from promptshelf.store.enums import Status
 from promptshelf.store.tables import DeclarationRow, ServerRow
 from promptshelf.upstream.transport.link_local import AddedSpec
 
-# What a server says of its prompts, when those are no longer its own.
+# Resets a server's row once its prompts have been set aside for another server's.
 _BLANK: dict[str, Any] = {
     "prompt_count": 0,
-    "refreshed_at": None,  # so its first import is announced no more than any other
+    "refreshed_at": None,  # so that webhooks take the next import for a first one
     "warnings": [],
     "rejections": [],
     "library": None,

@@ -1,4 +1,4 @@
-"""CallQueue whatever a request raises into an UpstreamError, whose message is plain words."""
+"""Turns whatever a request raises into an UpstreamError, whose message is plain words."""
 
 import httpx2
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError

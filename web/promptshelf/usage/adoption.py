@@ -86,7 +86,7 @@ def _since(week: date) -> Select[str, str, date, int]:
 
 
 def _move(earlier: int, last: int, this: int) -> tuple[int, int, bool]:
-    """This week is not over, so it can show a rise but never a fall."""
+    """The two weeks to compare. This week is not over, so it can show a rise but never a fall."""
     return (last, this, True) if this > last else (earlier, last, False)
 
 

@@ -22,7 +22,10 @@ class Content(NamedTuple):
 
 
 def release_copies(session: Session, prompt_id: str, content: Content) -> None:
-    """Before a new version takes this content. The newest holds it, as most reads want that one."""
+    """Clears older copies of the content that a new version is about to store.
+
+    The newest version keeps the one copy, since most reads are of that version.
+    """
     if key := content.digest:
         copies = update(VersionRow).filter_by(prompt_id=prompt_id, content_digest=key)
         holders = copies.where(col(VersionRow.text).is_not(None)).values(text=None, template=None)

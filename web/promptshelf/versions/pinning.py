@@ -48,10 +48,8 @@ def pin(catalog: CatalogView, entry: Entry, wanted: int | str) -> Pin:
         return Pin(entry)
     if version.text is None:
         raise Conflict(f"No text was captured for version {number}, so it cannot be reproduced.")
-    if entry.removed or history.version(catalog, entry, entry.version).text not in (
-        None,
-        version.text,
-    ):
+    newest_text = history.version(catalog, entry, entry.version).text
+    if entry.removed or newest_text not in (None, version.text):
         raise no_longer_given(as_it_was)
     return Pin(as_it_was, reviewed_text=version.text)
 

@@ -1,4 +1,4 @@
-"""Whether a person's editor has reached the gateway, which decides the commands that they copy."""
+"""Whether a person's editor has reached the gateway, so that pages can offer its commands."""
 
 import threading
 from dataclasses import dataclass

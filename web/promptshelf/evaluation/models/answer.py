@@ -28,9 +28,8 @@ class Sampling(BaseModel):
         )
 
 
-STEADY = Sampling(
-    temperature=0
-)  # for examples, whose results should differ only if the prompt does
+# For examples, whose results should differ only if the prompt does.
+STEADY = Sampling(temperature=0)
 
 
 @dataclass

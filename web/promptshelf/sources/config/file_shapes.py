@@ -7,6 +7,7 @@ from typing import Any
 
 from promptshelf.sources.documents import DocumentError, spelled_loosely, whole_characters
 
+OWN_KEY = "promptshelf"  # in an entry, holds our own settings
 URL_KEYS = ("httpurl", "url", "serverurl", "uri")
 COMMAND_KEYS = ("command", "cmd")
 
@@ -111,7 +112,7 @@ def _is_server(body: Any) -> bool:
     keys = spelled_loosely(_mapping(body))
     if any(isinstance(keys.get(key), str | list) for key in (*COMMAND_KEYS, *URL_KEYS)):
         return True
-    is_library = _mapping(keys.get("promptshelf")).keys() & {"prompts", "git"}
+    is_library = _mapping(keys.get(OWN_KEY)).keys() & {"prompts", "git"}
     return "type" in _mapping(keys.get("transport")) or bool(is_library)
 
 

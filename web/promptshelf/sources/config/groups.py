@@ -5,10 +5,10 @@ from typing import Any
 from rapidfuzz.distance import OSA
 
 from promptshelf.sources.config.entry_fields import EntryFields
+from promptshelf.sources.config.file_shapes import OWN_KEY
 from promptshelf.sources.documents import spelled_loosely
 from promptshelf.sources.spec import NOBODY, split_groups
 
-OWN_KEY = "promptshelf"
 SETTINGS = (
     "capture",
     "timeout",
@@ -39,9 +39,9 @@ def read_groups(entry: EntryFields) -> tuple[tuple[str, ...], tuple[str, ...]]:
     if not is_list or (written and not groups):
         entry.complain('The setting `groups` must be a list of names, such as ["platform"].')
         return NOBODY, ()
-    return groups, () if beside is None else (
-        f"`groups` belongs under `{OWN_KEY}`; move it there.",
-    )
+    if beside is not None:
+        return groups, (f"`groups` belongs under `{OWN_KEY}`; move it there.",)
+    return groups, ()
 
 
 def _mistake(entry: EntryFields) -> str | None:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import Final, TypeVar, get_args
 
 from promptshelf.sources.config.entry_fields import EntryFields
-from promptshelf.sources.config.file_shapes import COMMAND_KEYS, URL_KEYS
+from promptshelf.sources.config.file_shapes import COMMAND_KEYS, OWN_KEY, URL_KEYS
 from promptshelf.sources.config.groups import read_groups
 from promptshelf.sources.documents import spelled_loosely
 from promptshelf.sources.library.dialects import DIALECTS
@@ -14,22 +14,23 @@ from promptshelf.sources.library.location import library_at
 from promptshelf.sources.spec import CaptureMode, Library, OAuthClient, Repository, ServerSpec
 
 _OAUTH_SETTINGS = ("client_id", "client_secret", "scope", "grant", "assume_pkce", "registration")
+_PROTOCOLS: Final = ("auto", "legacy")
+_REGISTRATIONS: Final = ("auto", "dynamic")
+_GRANTS: Final = ("authorization_code", "client_credentials")
 _LONGEST_TIMEOUT = 86_400
 
 Word = TypeVar("Word", bound=str)
 
 
 def with_settings(spec: ServerSpec, entry: EntryFields) -> ServerSpec:
-    settings = entry.within("promptshelf")
+    settings = entry.within(OWN_KEY)
     capture: CaptureMode | None = _choice(settings, "capture", get_args(CaptureMode))
     groups, warnings = read_groups(entry)
     return replace(
         spec,
         capture=capture,
         timeout=_timeout(settings),
-        protocol="legacy"
-        if _choice(settings, "protocol", ("auto", "legacy")) == "legacy"
-        else "auto",
+        protocol=_choice(settings, "protocol", _PROTOCOLS) or "auto",
         groups=groups,
         warnings=warnings,
         oauth=_oauth(settings) or _client_oauth(entry),
@@ -38,7 +39,7 @@ def with_settings(spec: ServerSpec, entry: EntryFields) -> ServerSpec:
 
 def library_of(entry: EntryFields) -> Library | None:
     """The library of an entry that has `prompts` or `git` among its settings."""
-    written = entry.get("promptshelf")
+    written = entry.get(OWN_KEY)
     settings = EntryFields(written if isinstance(written, dict) else {}, entry.variables)
     path, address = settings.text("prompts"), settings.text("git")
     if not (path or address):
@@ -95,15 +96,12 @@ def _oauth(settings: EntryFields) -> OAuthClient | None:
     oauth = settings.within("oauth")
     if oauth.values.keys() - spelled_loosely(dict.fromkeys(_OAUTH_SETTINGS)).keys():
         oauth.complain(f"The setting `oauth` takes only {', '.join(_OAUTH_SETTINGS)}.")
-    grant = _choice(oauth, "grant", ("authorization_code", "client_credentials"))
     client = replace(
         _client(oauth)
         or OAuthClient(client_secret=oauth.text("client_secret"), scope=_scope(oauth)),
-        grant="client_credentials" if grant == "client_credentials" else "authorization_code",
+        grant=_choice(oauth, "grant", _GRANTS) or "authorization_code",
         assume_pkce=bool(oauth.flag("assume_pkce")),
-        registration="dynamic"
-        if _choice(oauth, "registration", ("auto", "dynamic")) == "dynamic"
-        else "auto",
+        registration=_choice(oauth, "registration", _REGISTRATIONS) or "auto",
     )
     if not client.client_id and (
         client == OAuthClient() or client.client_secret or client.grant == "client_credentials"

@@ -92,7 +92,7 @@ class Variables:
         elif name := match["windows"]:
             value = self.optional(name) if os.name == "nt" else None
         elif name := match["bare"]:
-            # A dollar inside a word, as in a password, is rarely meant as a variable.
+            # An unset one is a problem only at a word's start, since a password can hold a dollar.
             meant = name.isupper() and match.string[match.start() - 1 : match.start()] in " =:/,"
             value = self.required(name) if meant and not script else self.optional(name)
         else:

@@ -30,6 +30,7 @@ class CallQueue:
         self._asks.setdefault(name, False)
 
     def note_doubt(self, name: str) -> None:
+        """A prompt that was known not to ask may have asked after all."""
         if not self.may_ask(name):
             del self._asks[name]
 

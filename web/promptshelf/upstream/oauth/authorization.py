@@ -27,7 +27,7 @@ class Authorization(httpx2.Auth):
         self.recent_tokens: deque[str] = deque(maxlen=2)  # to take out of error messages
         self._spec = spec
         self._oauth: OAuth | None = None
-        self._has_looked = False
+        self._is_known_to_be_unused = False
 
     @classmethod
     def of(
@@ -36,9 +36,8 @@ class Authorization(httpx2.Auth):
         """None for a server that is not remote, or whose entry brings its own credentials."""
         if spec.transport not in ("http", "sse") or not spec.url:
             return None
-        has_own = "@" in urlsplit(spec.url).netloc or "authorization" in map(
-            str.lower, spec.headers
-        )
+        has_header = "authorization" in map(str.lower, spec.headers)
+        has_own = has_header or "@" in urlsplit(spec.url).netloc
         return None if has_own and not spec.oauth else cls(spec, records, metadata_url)
 
     async def oauth(self) -> "OAuth":
@@ -49,7 +48,7 @@ class Authorization(httpx2.Auth):
         return self._oauth
 
     async def is_connected(self) -> bool:
-        """Whether there is anything to disconnect. For a machine, that includes its issuer."""
+        """Whether there is anything to disconnect. Client credentials always have their issuer."""
         if not await run_sync(self.records.exist):
             return False
         return not self.needs_a_person or await (await self.oauth()).has_tokens()
@@ -67,7 +66,7 @@ class Authorization(httpx2.Auth):
     async def async_auth_flow(
         self, request: httpx2.Request
     ) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
-        if not (self._oauth or (not self._has_looked and await self._is_in_use())):
+        if not self._oauth and (self._is_known_to_be_unused or not await self._is_in_use()):
             response = yield request
             # Someone may have connected it since, through another replica.
             if response.status_code != 401 or not await self._is_in_use():
@@ -88,7 +87,7 @@ class Authorization(httpx2.Auth):
             is_in_use = not self.needs_a_person or await run_sync(self.records.exist)
         except Refusal as error:
             raise UpstreamError(str(error)) from error
-        self._has_looked = not is_in_use
+        self._is_known_to_be_unused = not is_in_use
         return is_in_use
 
     def _remember(self, token: str) -> None:
@@ -96,8 +95,7 @@ class Authorization(httpx2.Auth):
             self.recent_tokens.append(token)
 
     def _load(self) -> "OAuth":
-        from promptshelf.upstream.oauth.sdk_app import (
-            OAuth,  # slow to import, and most servers need none
-        )
+        # Slow to import, and most servers need none of it.
+        from promptshelf.upstream.oauth.sdk_app import OAuth
 
         return OAuth(self._spec, self.records, self._metadata_url)

@@ -28,10 +28,9 @@ def stored_holder(records: Records) -> ServerSpec | None:
 
 def can_use_tokens_of(spec: ServerSpec, holder: ServerSpec) -> bool:
     """A new client secret alone leaves the tokens good."""
-    own, theirs = spec.oauth or OAuthClient(), holder.oauth or OAuthClient()
-    return (spec.url, own.client_id, own.scope, own.grant) == (
-        holder.url,
-        theirs.client_id,
-        theirs.scope,
-        theirs.grant,
-    )
+    return _issued_for(spec) == _issued_for(holder)
+
+
+def _issued_for(spec: ServerSpec) -> tuple[str | None, ...]:
+    client = spec.oauth or OAuthClient()
+    return spec.url, client.client_id, client.scope, client.grant

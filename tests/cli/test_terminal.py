@@ -57,6 +57,7 @@ def test_each_failure_is_one_line(app):
     failures = {
         "Did you mean team_review?": run("render", "team_reveiw", "--url", app.url),
         "Missing required argument: diff": run("render", "team_review", "--url", app.url),
+        "not as '=x'": run("render", "team_review", "-a", "=x", "--url", app.url),
         "refused the token": run("search", "a", "--url", app.url, env={"PROMPTSHELF_TOKEN": "x"}),
         "No catalog answers": run("search", "a", "--url", f"127.0.0.1:{free_port()}"),
     }

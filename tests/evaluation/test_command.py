@@ -17,8 +17,8 @@ def run_test(tmp_path, provider, monkeypatch, capsys):
     monkeypatch.setattr("promptshelf.cli.uvicorn_server.configure_logging", lambda: None)
     provider.replies = capitals.geographer
 
-    def run(*options):
-        arguments = ["test", "--prompts", "library", "--junit", "out/junit.xml", *options]
+    def run(*options, source=("--prompts", "library")):
+        arguments = ["test", *source, "--junit", "out/junit.xml", *options]
         monkeypatch.setattr(sys, "argv", ["promptshelf", *arguments])
         with pytest.raises(SystemExit) as exit:
             cli.main()
@@ -83,6 +83,23 @@ def test_what_cannot_be_run_is_never_a_pass(run_test, tmp_path, text, cause):
     code, output = run_test("--model", GPT)
 
     assert code == 2 and cause in output
+
+
+@pytest.mark.slow
+def test_a_repository_is_tested_at_its_ref_and_in_its_folder(run_test, tmp_path, repository):
+    repository.commit({"prompts/capital.md": capitals.source(), "other.md": capitals.source()})
+    repository.git("switch", "--create", "worse")
+    repository.commit({"prompts/capital.md": capitals.source(RAMBLES)})
+    repository.git("switch", "main")
+
+    def outcome(place):
+        code, _ = run_test("--model", GPT, source=["--git", f"{repository.url}{place}"])
+        return code, counts(tmp_path)
+
+    assert outcome("") == (0, [4, 0, 0])
+    assert outcome("#worse:prompts") == (1, [2, 1, 0])
+    assert outcome("#no-such-branch") == (2, [1, 0, 1])
+    assert {each.name for each in tmp_path.iterdir()} == {"team", "out"}
 
 
 def test_it_needs_a_model(run_test, tmp_path):

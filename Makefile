@@ -6,7 +6,7 @@ PYTEST := $(RUN) pytest --numprocesses 3 --dist loadfile
 # The tests start many processes, and each would compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all test-editors lint format benchmark
+.PHONY: run test test-all test-editors lint format benchmark release-databases
 
 run: $(UV)
 	$(RUN) --no-dev promptshelf serve $(ARGS)
@@ -37,6 +37,10 @@ format: $(UV)
 
 benchmark: $(UV)
 	PYTHONPATH=tests $(RUN) python -m benchmarks.speed $(ARGS)
+
+# This version's files in tests/store/releases/, which every later version must open.
+release-databases: $(UV) tests/node/node_modules
+	PYTHONPATH=tests $(RUN) python -m store.write_release
 
 $(UV):
 	$(PYTHON) -m venv .tools

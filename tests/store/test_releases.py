@@ -1,69 +1,95 @@
-"""A database from any release opens whole. Each file in releases/ has a row in every table."""
+"""A database from any release opens whole.
+
+For each release, releases/ has a SQLite file and a PostgreSQL dump that the release itself wrote,
+with a row in every table. `every_table.py` is what was done to them.
+"""
 
 import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
+from contextlib import closing, contextmanager
 
 import pytest
+from sqlalchemy import MetaData
 
+from evaluation import capitals
+from promptshelf.access import people
+from promptshelf.authoring.proposals import open_proposals
 from promptshelf.catalog import identity
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.view import CatalogView
 from promptshelf.curation import examples
 from promptshelf.discovery import browse
+from promptshelf.discovery.nearest import by_gateway_name
+from promptshelf.evaluation import auto_run, spending, stored_answers
+from promptshelf.evaluation.policy import read_policy
+from promptshelf.evaluation.registry import ModelRegistry
+from promptshelf.notifications.outbox import Outbox
+from promptshelf.notifications.webhooks import Webhooks
 from promptshelf.servers.added import AddedServers
+from promptshelf.store.database import Database
 from promptshelf.store.migrate import open_database
-from promptshelf.store.transfer import transfer
 from promptshelf.store.vault import Vault
 from promptshelf.usage import reports
-from promptshelf.versions import history
+from promptshelf.versions import history, labels
+from store import write_release
+from support.provider import KEY
 
-RELEASES = Path(__file__).with_name("releases")
+RELEASES = sorted(write_release.RELEASES.iterdir())
+VAULT = Vault(lambda: "for tests")
 
 
-@pytest.fixture(params=sorted(RELEASES.glob("*.db")), ids=lambda path: path.stem)
+def of_releases(paths):
+    marks = {".db": (), ".sql": pytest.mark.slow}
+    cases = [pytest.param(path, id=path.name, marks=marks[path.suffix]) for path in paths]
+    return pytest.mark.parametrize("released", cases, indirect=True)
+
+
+@pytest.fixture
 def released(request, tmp_path):
-    return shutil.copy(request.param, tmp_path / "released.db")
+    """The URL of a copy, which has not been migrated."""
+    if request.param.suffix == ".sql":
+        return request.getfixturevalue("postgres").restored(request.param.read_text("utf-8"))
+    return f"sqlite:///{shutil.copy(request.param, tmp_path)}"
 
 
-def contents(path):
-    with closing(sqlite3.connect(path)) as stored:
-        stored.row_factory = sqlite3.Row
-        listed = stored.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-        tables = {table["name"] for table in listed} - {"alembic_version"}
-        return {name: [*map(dict, stored.execute(f"SELECT * FROM {name}"))] for name in tables}
+def contents(database):
+    """By the schema that the database has, and not by today's tables."""
+    with closing(Database(database)) as db, db.read() as session:
+        (schema := MetaData()).reflect(session.connection())
+        return {
+            name: [*map(dict, session.execute(table.select()).mappings())]
+            for name, table in schema.tables.items()
+            if name != "alembic_version"
+        }
 
 
-def test_no_row_and_no_value_is_lost(released):
+@contextmanager
+def opened(database, *groups):
+    with closing(open_database(database)) as db:
+        mirror = Mirror(db)
+        for server_id in mirror.outdated():
+            mirror.catch_up(server_id)
+        yield db, CatalogView(db, mirror, "local", admits=lambda own: own == list(groups))
+
+
+@of_releases(RELEASES)
+def test_no_row_and_no_value_is_lost_and_a_listing_would_find_its_rows_again(released):
     before = contents(released)
 
-    open_database(f"sqlite:///{released}").close()
+    open_database(released).close()
 
     after = contents(released)
     for table, rows in before.items():
         assert len(after[table]) == len(rows) > 0, table
         assert all(any(row.items() <= kept.items() for kept in after[table]) for row in rows), table
-
-
-def test_a_listing_would_find_its_rows_again(released):
-    open_database(f"sqlite:///{released}").close()
-
-    stored = contents(released)
-    for server in stored["server"]:
+    for server in after["server"]:
         assert identity.server_id(server["name"]) == server["id"]
-    for prompt in stored["prompt"]:
+    for prompt in after["prompt"]:
         assert identity.prompt_id(prompt["server_id"], prompt["name"]) == prompt["id"]
 
 
-def test_it_still_means_the_same(released, database):
-    transfer(f"sqlite:///{released}", database)
-
-    with closing(open_database(database)) as db:
-        mirror = Mirror(db)
-        for server_id in mirror.outdated():
-            mirror.catch_up(server_id)
-        catalog = CatalogView(db, mirror, "local", admits=lambda groups: groups == ["eng"])
+@of_releases(RELEASES)
+def test_a_curated_server_still_means_the_same(released):
+    with opened(released, "eng") as (db, catalog):
         filters = browse.Filters(q="read", tag="quality", starred=True, collection="on-call")
         _, [entry] = browse.find(catalog, filters, limit=10, offset=0)
 
@@ -77,5 +103,40 @@ def test_it_still_means_the_same(released, database):
             {"diff": "- a\n+ b"}
         ]
         assert reports.of_prompt(catalog, entry, days=1).totals.uses == 2
-        added = AddedServers(db, Vault(lambda: "for tests")).get("team")
+        added = AddedServers(db, VAULT).get("team")
         assert added.headers == {"X-Key": "not a real secret"}
+
+
+@of_releases(path for path in RELEASES if path.stem != "0.1.0")
+def test_libraries_models_webhooks_and_people_still_mean_the_same(released):
+    with opened(released) as (db, catalog):
+        capital, steps = (by_gateway_name(catalog, f"library_{n}") for n in ("capital", "steps"))
+
+        assert labels.of_prompt(catalog, capital) == {"stable": 1}
+        [message] = history.template(catalog, capital, 1).render(capitals.FRANCE)
+        assert message["content"]["text"] == "What is the capital of France?"
+        assert history.version(catalog, capital, 2).message == "Ask less"
+        [proposal] = open_proposals(catalog, capital.server)
+        assert proposal.message == "Ask for the capital again"
+        assert (steps.owner, steps.replaced_by) == ("platform", capital.id)
+        assert [each.path for each in steps.skill.other_files] == ["list.txt"]
+
+        assert ModelRegistry(db, VAULT, []).find(capitals.GPT).key == KEY
+        assert read_policy(db).daily_tokens == 100_000
+        scores = stored_answers.scores(catalog, capital)
+        assert [(scores[n][0].passed, scores[n][0].failed) for n in (1, 2)] == [(2, 0), (1, 1)]
+        assert [each.runs for each in spending.by_model(catalog, days=36_500)] == [4]
+        assert auto_run.of_prompt(catalog, capital).model == capitals.GPT
+
+        [webhook] = Webhooks(db, VAULT).listed()
+        sent = [each.events[0]["change"] for each in Outbox(db).recent(webhook, limit=10)]
+        assert sent == ["labelled", "changed"]
+        [(person, _)] = people.with_their_access(db)
+        assert (person.name, person.role, person.groups) == ("Test account", "editor", ["eng"])
+
+
+@pytest.mark.slow
+def test_todays_code_can_fill_every_table(tmp_path):
+    write_release.write_sqlite(tmp_path, tmp_path / "next.db")
+
+    assert all(contents(f"sqlite:///{tmp_path}/next.db").values())

@@ -1,6 +1,7 @@
 """A throwaway PostgreSQL cluster, from the installed binaries."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -44,6 +45,19 @@ class Cluster:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
 
+    def dump(self, database):
+        """As plain statements, without what only psql or one version of PostgreSQL takes."""
+        command = [self._binaries / "pg_dump", "--no-owner", "--column-inserts", database]
+        text = subprocess.run(command, check=True, capture_output=True).stdout.decode()
+        statements = re.sub(r"(?m)^(--( .*)?|SET \w+ = .*;|\\(un)?restrict .*)\n+", "", text)
+        return re.sub(r";\n{2,}(?=[A-Z]+ [A-Z]+ )", ";\n", statements).strip() + "\n"
+
+    def restored(self, dump):
+        """The URL of a new database that holds it."""
+        with psycopg.connect(database := self.new_database()) as connection:
+            connection.execute(dump)
+        return database
+
     def _run(self, program, *arguments):
         command = [self._binaries / program, "--pgdata=data", *arguments]
         subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)
@@ -52,4 +66,4 @@ class Cluster:
 def _binaries():
     on_debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     found = shutil.which("initdb") or (on_debian and on_debian[-1]) or missing("PostgreSQL")
-    return Path(found).parent
+    return Path(found).resolve().parent

@@ -105,7 +105,7 @@ class Entry:
     def dark_icon_url(self) -> str | None:
         return self._icon_url(self.dark_icon_id if self.icon_id else self.server.dark_icon_id)
 
-    @property
+    @cached_property
     def stand_in_icon(self) -> str:
         """A Lucide icon's name, for when neither it nor its server has an icon."""
         return icon_by_subject(f"{self.title} {self.name}", self.tags, self.kind)

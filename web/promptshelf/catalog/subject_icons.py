@@ -1,6 +1,7 @@
 """Chooses an icon from what a prompt is about, so that a page of rows can be scanned."""
 
 import re
+from functools import lru_cache
 
 from promptshelf.origin import Kind
 
@@ -51,19 +52,19 @@ _BY_KIND = {
     "agent": "bot",
 }
 _ICONS = {word: icon for icon, words in _SUBJECTS.items() for word in words.split()}
+_WORD = re.compile("[a-z0-9]+")
 _PREFIX = re.compile("|".join(word[:-1] for word in _ICONS if word.endswith("*")))
 # These fit so many prompts that any other subject tells more.
 _VAGUE = ("bot", "code", "chart-column", "search", "file-text")
 
-ICON_NAMES = frozenset({*_SUBJECTS, *_BY_KIND.values()})
-
 
 def icon_by_subject(heading: str, tags: list[str], kind: Kind) -> str:
     for text in (heading[:300], " ".join(tags)):
-        if icons := list(filter(None, map(_icon_for, re.findall(r"[a-z0-9]+", text.lower())))):
+        if icons := list(filter(None, map(_icon_for, _WORD.findall(text.lower())))):
             return min(icons, key=lambda icon: icon in _VAGUE)
     return _BY_KIND[kind]
 
 
+@lru_cache(maxsize=4096)
 def _icon_for(word: str) -> str | None:
     return _ICONS.get(word) or (_ICONS[f"{found[0]}*"] if (found := _PREFIX.match(word)) else None)

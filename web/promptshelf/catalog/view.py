@@ -19,7 +19,7 @@ from promptshelf.search import Document, Neighbours, Query, QueryTooLong, Result
 from promptshelf.store.columns import AnyText
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
-from promptshelf.store.tables import CURRENT_VERSION, PromptRow, VersionRow
+from promptshelf.store.tables import CURRENT_VERSION, PromptRow, StarRow, VersionRow
 
 _ENTRIES = select(col(PromptRow.server_id), *ENTRY_COLUMNS)
 _AMONG_IDS = col(PromptRow.id).in_(bindparam("value", expanding=True))
@@ -35,6 +35,11 @@ _LATEST_ON_SERVER = (
 _CURRENT = select(col(PromptRow.id)).join(VersionRow, CURRENT_VERSION).where(_AMONG_IDS)
 _TEXTS = _CURRENT.add_columns(col(VersionRow.text))
 _OPENINGS = _CURRENT.add_columns(func.substr(VersionRow.text, 1, 300, type_=AnyText))
+_STARS = (
+    select(col(PromptRow.id), col(PromptRow.server_id), col(PromptRow.changed_at) > StarRow.seen_at)
+    .join(StarRow)
+    .where(col(StarRow.person) == bindparam("person"))
+)
 
 
 class CatalogView:
@@ -72,6 +77,13 @@ class CatalogView:
     @property
     def kinds(self) -> set[str]:
         return self._mirror.index.kinds(self.searchable)
+
+    @cached_property
+    def stars(self) -> dict[str, bool]:
+        """The person's starred prompts, each with whether it has changed since they last looked."""
+        admitted = set(self.admitted)
+        rows = self._db.rows(_STARS, person=self.person)
+        return {id: is_unseen for id, server_id, is_unseen in rows if server_id in admitted}
 
     def server(self, server_id: str) -> Server:
         server = self._mirror.servers.get(server_id)
@@ -136,6 +148,7 @@ class CatalogView:
         with self._db.write() as session:
             restrict(session, self.admitted)
             yield session
+        vars(self).pop("stars", None)
 
     def insert(self, table: type[SQLModel]) -> Insert:
         return self._db.insert(table)

@@ -1,7 +1,6 @@
 """Each person's starred prompts."""
 
 from sqlalchemy import delete
-from sqlmodel import select
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
@@ -10,8 +9,7 @@ from promptshelf.store.tables import StarRow
 
 
 def starred_ids(catalog: CatalogView) -> frozenset[str]:
-    with catalog.read() as session:
-        return frozenset(session.exec(select(StarRow.prompt_id).filter_by(person=catalog.person)))
+    return frozenset(catalog.stars)
 
 
 def set_star(catalog: CatalogView, entry: Entry, starred: bool) -> None:

@@ -1,7 +1,7 @@
 """Turns a template and its context into a response."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from http import HTTPStatus
 from typing import Annotated, Any
 
@@ -30,7 +30,14 @@ _PAGE_HEADERS: Mapping[str, str] = {
     "Promptshelf-Page": "1",  # by which the pages' script tells our errors from a proxy's
 }
 
-templates = Environment(
+
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> dict[str, Any]:
+        """Jinja's own is a ChainMap, which is slow to copy, and each include copies it."""
+        return {**self.globals, **(d or {})}
+
+
+templates = _Environment(
     loader=FileSystemLoader(ASSETS / "templates"),
     autoescape=True,
     undefined=StrictUndefined,

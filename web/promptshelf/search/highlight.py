@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from promptshelf.search.text import WORD, common_start, fold, searchable, split_humps
+from promptshelf.search.text import WORD, common_start, fold, split_humps
 
 Pieces = list[tuple[str, bool]]
 
 _PASSAGE = re.compile(r".{1,300}\w{0,80}", re.DOTALL)
+_FOLDED_AWAY = re.compile(r"[+#\x80-\U0010ffff]+|\.[Nn][Ee][Tt]")
 _SPACE = re.compile(r"\s+")
 
 
@@ -30,9 +31,6 @@ class Highlighter:
 
     def mark(self, text: str) -> Pieces:
         """The whole text in pieces, each with whether it matches."""
-        folded = fold(text)
-        if not any(root in folded for root in self._roots):
-            return [(text, False)] if text else []
         pieces: Pieces = []
         position = 0
         for start, end, _ in self._matches(text):
@@ -64,19 +62,12 @@ class Highlighter:
             folded = fold(passage[0])
             if sum(root in folded for root in self._roots) <= most:
                 continue
-            found = self._finder.findall(searchable(passage[0]))
-            if (words := len(set(map(self._word, found)))) > most:
-                best = list(self._matches(passage[0], passage.start())) or best
-                most = words
+            found = list(self._matches(passage[0], passage.start()))
+            if (words := len({each.word for each in found})) > most:
+                best, most = found, words
             if most == len(self._roots):
                 break
         return best
-
-    @cached_property
-    def _finder(self) -> re.Pattern[str]:
-        """Finds the matches in searchable text."""
-        whole = (rf"{re.escape(form)}(?![^\W_])" for form in self.forms)
-        return re.compile(rf"(?<![^\W_])(?:{'|'.join([*whole, *map(re.escape, self.prefixes)])})")
 
     @cached_property
     def _roots(self) -> list[str]:
@@ -87,7 +78,7 @@ class Highlighter:
         ]
 
     def _matches(self, text: str, offset: int = 0) -> Iterator[_Match]:
-        for token in WORD.finditer(text) if self else ():
+        for token in self._likely_tokens(text):
             start = offset + token.start()
             whole, parts = _readings(token[0][:80])
             if whole in self.forms:
@@ -98,6 +89,21 @@ class Highlighter:
                 yield from (_Match(start + begin, start + end, word) for begin, end, word in found)
             elif word := self._word(whole):
                 yield _Match(start, offset + token.end(), word)
+
+    def _likely_tokens(self, text: str) -> Iterator[re.Match[str]]:
+        """The tokens near a root, or near a character that folding changes. No other can match."""
+        plain = text.encode("ascii", "replace").lower().decode()  # of the same length
+        hints = [each.start() for each in _FOLDED_AWAY.finditer(text)] if self else []
+        for root in self._roots:
+            at = -1
+            while (at := plain.find(root, at + 1)) >= 0:
+                hints.append(at)
+        end = 0
+        for hint in sorted(hints):
+            if hint >= end:
+                start = plain.rfind(" ", end, hint) + 1 or end
+                end = plain.find(" ", hint) + 1 or len(text)
+                yield from WORD.finditer(text, start, end)
 
     def _word(self, term: str) -> str | None:
         if term.startswith(self.prefixes):

@@ -37,7 +37,8 @@ class Meaning:
         """The prompts expected since the last call."""
         with self._lock:
             changed, self._changed = self._changed, []
-        return changed
+            # One that changed twice is here twice, and `supply` takes only the later.
+            return [each for each in changed if self._pending[each.server_id].get(each.id) is each]
 
     def supply(self, prompt: IndexedPrompt, vector: bytes) -> None:
         """Does nothing if the prompt has changed again, or gone, since it was taken."""

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cachetools import LRUCache
-from sqlmodel import select
+from sqlalchemy import bindparam
+from sqlmodel import col, select
 
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
-from promptshelf.store.read_models import read_as
 from promptshelf.store.tables import ContactRow
+
+_OF_PERSON = select(ContactRow.client_name, col(ContactRow.first_at)).where(
+    col(ContactRow.person) == bindparam("person")
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,6 @@ class Contacts:
         with self._lock:
             if known := self._known.get(person):
                 return known
-        with self._db.read() as session:
-            found = read_as(session, Contact, select(ContactRow).filter_by(person=person))
+        found = [Contact(*row) for row in self._db.rows(_OF_PERSON, person=person)]
         with self._lock:
             return self._known.setdefault(person, found[0]) if found else None

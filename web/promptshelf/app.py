@@ -47,7 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.core = core
     app.router.routes += gateway.routes
-    for router in (*api.ROUTERS, sign_in.router, *pages.ROUTERS):
+    for router in (*pages.ROUTERS, *api.ROUTERS, sign_in.router):
         app.include_router(router, include_in_schema=router in api.ROUTERS)
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
     own_paths = (route.path for route in iter_route_contexts(app.routes) if route.path)

@@ -1,4 +1,4 @@
-"""Prompts that were looked up lately, so that a repeated preview needs no query."""
+"""Prompts that were looked up lately, so that showing one again needs no query."""
 
 import threading
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.server import Server
 
-_SIZE = 256
+_SIZE = 1024
 
 
 class EntryCache:

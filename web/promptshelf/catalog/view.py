@@ -107,6 +107,15 @@ class CatalogView:
         found = {entry.id: entry for entry in self._select(_BY_IDS, prompt_ids)}
         return [found[id] for id in prompt_ids if id in found]
 
+    def page_of(self, prompt_ids: Sequence[str]) -> list[Entry]:
+        """`entries` for search results, which repeat from one keystroke to the next."""
+        found = {id: self._cached(id) for id in prompt_ids}
+        if missing := [id for id in found if not found[id]]:
+            for entry in self._select(_BY_IDS, missing):
+                self._mirror.entries.put(entry.id, entry)
+                found[entry.id] = entry
+        return list(filter(None, found.values()))
+
     def named(self, name: str) -> list[Entry]:
         """The prompts that are published under exactly this name, one at most on each server."""
         return [each for each in self._select(_BY_NAME, name) if each.server.id in self.searchable]

@@ -113,7 +113,7 @@ def _query(catalog: CatalogView, filters: Filters, collected: list[Member]) -> Q
 def _rows(
     catalog: CatalogView, results: Results, starred: frozenset[str], notes: dict[str, str]
 ) -> list[Row]:
-    entries, mark = catalog.entries(results.ids), results.highlighter.mark
+    entries, mark = catalog.page_of(results.ids), results.highlighter.mark
     titles = {entry.id: mark(entry.title[:_DESCRIPTION_LENGTH]) for entry in entries}
     undescribed = [entry for entry in entries if not entry.description]
     openings = catalog.openings(undescribed) if undescribed else {}

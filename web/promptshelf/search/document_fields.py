@@ -32,7 +32,7 @@ def fields_of(document: Document, prompt: IndexedPrompt) -> tantivy.Document:
     texts = {
         "title": searchable(title),
         "name": searchable(document.name),
-        "description": searchable_words(document.description),
+        "description": searchable(document.description),
         "arguments": searchable(document.arguments),
         "tags": searchable(" ".join(document.tags)),
         "server_name": searchable(document.server_name),

@@ -5,6 +5,7 @@ A key is a hash, which is smaller than the string and quicker to index.
 
 import re
 from dataclasses import dataclass
+from itertools import starmap
 
 from xxhash import xxh3_64_intdigest
 
@@ -12,7 +13,7 @@ from promptshelf.search.model import Document
 from promptshelf.search.text import terms
 
 _PUNCTUATION = re.compile(r"[\W_]+")
-_NOT_ASCII_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]+")
+_ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
 _OPENING = re.compile(r"""`*(?:/prompt\s+['"]?|/?mcp(?:__|\.)|[/@])""")
 _SERVER_SEPARATOR = re.compile(r"__|[:/.]")
 _MOST_PIECES = 8
@@ -43,18 +44,19 @@ class Command:
 
 
 def document_keys(document: Document) -> set[int]:
-    qualified = document.server_name + document.name
-    return {
-        *title_scores(document.title or document.name),
-        _key("gateway", document.gateway_name),
-        _key("spelling", document.name),
-        _key("name", _squash(document.name)),
-        _key("name", _squash_ascii(document.name)),
-        _key("qualified", _squash(qualified)),
-        _key("qualified", _squash_ascii(qualified)),
-        _key("qualified", _squash_ascii(document.server_name) + _squash(document.name)),
-        _key("qualified", _squash(document.gateway_name)),
+    server, ascii_server = _squash(document.server_name), _squash_ascii(document.server_name)
+    name, ascii_name = _squash(document.name), _squash_ascii(document.name)
+    keys = {
+        ("gateway", document.gateway_name),
+        ("spelling", document.name),
+        ("name", name),
+        ("name", ascii_name),
+        ("qualified", server + name),
+        ("qualified", ascii_server + ascii_name),
+        ("qualified", ascii_server + name),
+        ("qualified", _squash(document.gateway_name)),
     }
+    return {*title_scores(document.title or document.name), *starmap(_key, keys)}
 
 
 def title_scores(title: str) -> dict[int, int]:
@@ -127,8 +129,8 @@ def _is_qualified(name: str) -> bool:
 
 def _squash(name: str) -> str:
     """Clients disagree on punctuation, so it is left out."""
-    return _PUNCTUATION.sub("", name).casefold()
+    return _squash_ascii(name) if name.isascii() else _PUNCTUATION.sub("", name).casefold()
 
 
 def _squash_ascii(name: str) -> str:
-    return _NOT_ASCII_ALPHANUMERIC.sub("", name).lower()
+    return name.encode("ascii", "ignore").translate(None, _ASCII_PUNCTUATION).lower().decode()

@@ -57,7 +57,9 @@ def fold(text: str) -> str:
 
 
 def _spell_symbols(text: str) -> str:
-    if not any(name in text for name in _SYMBOLIC):  # far quicker than the pattern
+    if not (
+        "c#" in text or "f#" in text or "++" in text or ".net" in text
+    ):  # far quicker than the pattern
         return text
     return _SYMBOLIC_NAME.sub(lambda name: f" {_SYMBOLIC[name[0]]} ", text)
 
@@ -73,7 +75,7 @@ def split_humps(text: str) -> str:
 
 def searchable(text: str) -> str:
     """Folded text in which a camelCase word stands both whole and in parts."""
-    if not _HUMP.search(text):
+    if text.islower() or not _HUMP.search(text):
         return fold(text)
     humped = " ".join(filter(_HUMP.search, set(text.split())))
     return fold(f"{text} {split_humps(humped)}")

@@ -22,7 +22,7 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        if value is None or _is_storable(value):
+        if value is None or (value.isascii() and "\0" not in value) or _is_storable(value):
             return value
         return _UNSTORABLE.sub(lambda found: f"{_ESCAPE}{ord(found[0]):04x}", value)
 

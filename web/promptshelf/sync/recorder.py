@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
-from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
 from promptshelf.catalog.gateway_names import free_gateway_name, plain_gateway_name
 from promptshelf.catalog.revisions import next_revision
-from promptshelf.jsontypes import Json
 from promptshelf.origin import Origin, file_digests
 from promptshelf.store.batches import batches
+from promptshelf.store.bulk_insert import insert_columns
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.enums import CaptureState
@@ -78,54 +77,55 @@ class Recorder:
         return counts
 
     def _add(self, session: Session, batch: Sequence[ListedPrompt]) -> None:
-        # Plain rows, because building models is most of the cost of a large import.
         revision, time = self._next_revision(session), now()
-        names = self._gateway_names(session, batch)
-        prompts: list[Json] = []
-        versions: list[Json] = []
-        for item, gateway_name in zip(batch, names, strict=True):
-            capture, skill = item.capture, item.origin and item.origin.skill
-            content = _content_of(item)
-            shared = {"server_id": self.server_id, "descriptor": item.descriptor}
-            prompts.append(
-                shared
-                | vars(item.icons)
-                | {
-                    "id": item.id,
-                    "name": item.descriptor.name,
-                    "gateway_name": gateway_name,
-                    "origin": item.origin,
-                    "digest": item.digest,
-                    # A host must not fetch a skill's files before someone needs them.
-                    "capture_off": bool(skill and not skill.is_prompt),
-                    "tags": [],
-                    "revision": revision,
-                    "changed_at": time,
-                    "capture_state": capture.state if capture else CaptureState.UNTRIED,
-                    "capture_error": capture and capture.error,
-                    "captured_at": time if capture else None,
-                }
-            )
-            versions.append(
-                shared
-                | vars(self._author(item.origin))
-                | {
-                    "prompt_id": item.id,
-                    "number": 1,
-                    "created_at": time,
-                    "change": "added",
-                    "summary": breaking_changes.ADDED.summary,
-                    "text": content.text,
-                    "template": content.template,
-                    "source": content.source,
-                    "files": file_digests(item.origin),
-                    "content_digest": content.digest,
-                    "server_version": self.server_version,
-                }
-            )
-        session.connection().execute(insert(PromptRow), prompts)
-        session.connection().execute(insert(VersionRow), versions)
-        announce(session, *(Event("added", self.server_id, item.id, 1) for item in batch))
+        ids, descriptors = [each.id for each in batch], [each.descriptor for each in batch]
+        origins, captures = [each.origin for each in batch], [each.capture for each in batch]
+        contents, authors = list(map(_content_of, batch)), list(map(self._author, origins))
+        insert_columns(
+            session.connection(),
+            PromptRow,
+            {"server_id": self.server_id, "tags": [], "revision": revision, "changed_at": time},
+            {
+                "id": ids,
+                "name": [each.name for each in descriptors],
+                "gateway_name": self._gateway_names(session, batch),
+                "descriptor": descriptors,
+                "origin": origins,
+                "digest": [each.digest for each in batch],
+                "icon_id": [each.icons.icon_id for each in batch],
+                "dark_icon_id": [each.icons.dark_icon_id for each in batch],
+                # A host must not fetch a skill's files before someone needs them.
+                "capture_off": [bool(o and o.skill and not o.skill.is_prompt) for o in origins],
+                "capture_state": [c.state if c else CaptureState.UNTRIED for c in captures],
+                "capture_error": [each and each.error for each in captures],
+                "captured_at": [each and time for each in captures],
+            },
+        )
+        insert_columns(
+            session.connection(),
+            VersionRow,
+            {
+                "server_id": self.server_id,
+                "server_version": self.server_version,
+                "number": 1,
+                "created_at": time,
+                "change": "added",
+                "summary": breaking_changes.ADDED.summary,
+            },
+            {
+                "prompt_id": ids,
+                "descriptor": descriptors,
+                "text": [each.text for each in contents],
+                "template": [each.template for each in contents],
+                "source": [each.source for each in contents],
+                "content_digest": [each.digest for each in contents],
+                "files": list(map(file_digests, origins)),
+                "author": [each.author for each in authors],
+                "message": [each.message for each in authors],
+                "commit": [each.commit for each in authors],
+            },
+        )
+        announce(session, *(Event("added", self.server_id, id, 1) for id in ids))
 
     def _gateway_names(self, session: Session, batch: Sequence[ListedPrompt]) -> list[str]:
         plain = [plain_gateway_name(self.server_name, item.descriptor.name) for item in batch]

@@ -8,7 +8,7 @@ from promptshelf.sdk.undeliverable_replies import EDGE_BYTES, leading_id, reques
 MAX_REPLY_BYTES = 32 * 2**20
 TOO_LARGE = "The server's reply is larger than the limit of 32 MB."
 
-_SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
+_SURROGATE = re.compile(rb"\\u[Dd][89A-Fa-f]")  # IGNORECASE would slow the search for its start
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 

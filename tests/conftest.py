@@ -54,6 +54,13 @@ def apps_and_their_clients(request):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def state_outside_the_checkout(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("promptshelf.settings.STATE_FOLDER", tmp_path_factory.mktemp("state"))
+        yield
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database(request, tmp_path):
     """The URL of an empty database. A test that takes this runs on both kinds."""

@@ -188,3 +188,13 @@ def test_a_download_that_hangs_holds_up_neither_searching_nor_stopping(tmp_path)
         assert app.names(q="commit message")[0] == "commit-message"
         assert "Preparing search by meaning: 0 of" in app.http.get("/").text
         assert app.interrupt() == 0
+
+
+def test_a_prompt_that_changes_twice_is_embedded_once(catalog_of, prompt):
+    catalog = catalog_of()
+    catalog.index.add_meaning(meaning := Meaning(locate(MODEL)))
+    for title in ("First", "Second"):
+        catalog.index.update([prompt("s/a", title)])
+    [changed] = meaning.take_changed()
+    meaning.supply(changed, b"")
+    assert meaning.count_pending(frozenset("s")) == 0

@@ -1,7 +1,6 @@
 """Wires the core to the doors."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
@@ -10,12 +9,13 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 
-from promptshelf import ASSETS, __version__, api, pages
+from promptshelf import ASSETS, __version__
 from promptshelf.access.authentication import FEED_PATH, PATHS_FOR_PROGRAMS
 from promptshelf.access.editors.resources import is_gateway_path
+from promptshelf.api import health
 from promptshelf.errors import Unidentified
-from promptshelf.gateway import sign_in
-from promptshelf.gateway.endpoint import Gateway
+from promptshelf.gateway.challenge import challenge
+from promptshelf.pages import catalog
 from promptshelf.pages.error_pages import error_page
 from promptshelf.serving.core import Core
 from promptshelf.serving.double_submit import DoubleSubmitMiddleware
@@ -23,33 +23,31 @@ from promptshelf.serving.error_responses import EXPECTED, error_response
 from promptshelf.serving.middleware import MAX_BODY_BYTES, SecurityMiddleware
 from promptshelf.serving.path_prefix import PathPrefix, PathPrefixMiddleware
 from promptshelf.settings import Settings
+from promptshelf.startup import Startup, WaitForStartup
 
 _YEAR = 365 * 24 * 3600
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, when_complete: Callable[[], None] | None = None) -> FastAPI:
+    """With `when_complete`, it starts in stages, and most routes are added once it is running."""
     core = Core(settings)
-    gateway = Gateway(core)
-
-    @asynccontextmanager
-    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        async with core.jobs.running(), gateway.running():
-            yield
-        core.close()
-
     app = FastAPI(
         title="Promptshelf",
         version=__version__,
-        lifespan=lifespan,
+        lifespan=lambda _: startup.running(),
         servers=[{"url": settings.path_prefix}] if settings.path_prefix else None,
         openapi_url=None,  # served by the API, to those who may use it
         exception_handlers=dict.fromkeys((*EXPECTED, Exception), _answer_failure),
     )
     app.state.core = core
-    app.router.routes += gateway.routes
-    for router in (*pages.ROUTERS, *api.ROUTERS, sign_in.router):
-        app.include_router(router, include_in_schema=router in api.ROUTERS)
+    startup: Startup = Startup(app, when_complete or (lambda: None))
+    for router in (catalog.router, health.router):
+        app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=ASSETS / "static"))
+    if when_complete and not settings.path_prefix:  # taking off a prefix needs every route's path
+        app.add_middleware(WaitForStartup, startup)
+    else:
+        startup.open_doors()
     own_paths = (route.path for route in iter_route_contexts(app.routes) if route.path)
     app.state.prefix = PathPrefix.of(settings.path_prefix, own_paths)
     _add_middleware(app, settings, core.db.shared_value("session"))
@@ -77,7 +75,7 @@ async def _answer_failure(request: Request, error: Exception) -> Response:
     if isinstance(error, Unidentified) and request.scope["path"] == FEED_PATH:
         failure.headers["WWW-Authenticate"] = 'Basic realm="Promptshelf"'
     elif isinstance(error, Unidentified) and is_gateway_path(request.scope["path"]):
-        failure.headers["WWW-Authenticate"] = sign_in.challenge(request)
+        failure.headers["WWW-Authenticate"] = challenge(request)
     if _is_from_program(request):
         return JSONResponse({"detail": failure.message}, failure.status, failure.headers)
     return await error_page(request, error, failure)

@@ -50,6 +50,10 @@ class Mirror:
         with self._lock, self._db.read() as session:
             stored = map(Server.of, session.scalars(select(ServerRow)))
             self.servers = {server.id: _not_yet_ok(server) for server in stored} | self.servers
+            # At once, since the index may hold their prompts under another server's groups.
+            for server in self.servers.values():
+                if not server.configured and server.id not in self._stamps:
+                    self._catch_up_or_start_over(session, server.id)
 
     def outdated(self) -> list[str]:
         with self._db.read() as session:
@@ -70,13 +74,7 @@ class Mirror:
 
     def catch_up(self, server_id: str) -> None:
         with self._lock, self._db.read() as session:
-            try:
-                self._catch_up(session, server_id)
-            except (IndexFailed, OSError) as error:
-                self._give_up_folder(error)
-                self.index.start_over_in_memory()
-                self._stamps.clear()
-                self._catch_up(session, server_id)
+            self._catch_up_or_start_over(session, server_id)
 
     def documents(self, prompts: Sequence[IndexedPrompt]) -> dict[IndexedPrompt, Document]:
         """Read again from the database, since the index keeps no text."""
@@ -106,6 +104,15 @@ class Mirror:
         log.warning("The index is in memory until a restart: its folder failed: %s", error)
         checkpoint.discard(self._folder)
         self._folder, self._revisions = None, {}
+
+    def _catch_up_or_start_over(self, session: Session, server_id: str) -> None:
+        try:
+            self._catch_up(session, server_id)
+        except (IndexFailed, OSError) as error:
+            self._give_up_folder(error)
+            self.index.start_over_in_memory()
+            self._stamps.clear()
+            self._catch_up(session, server_id)
 
     def _catch_up(self, session: Session, server_id: str) -> None:
         row = session.get_one(ServerRow, server_id)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from promptshelf.cli.logs import configure_logging
 from promptshelf.cli.options import Configs, Folders, Repositories, Timeout, read_settings
 from promptshelf.errors import Invalid
 
@@ -23,7 +24,6 @@ def check(
 ) -> None:
     """Connect to the servers and lint their prompts. Exits 1 on an error."""
     from promptshelf.check import console, report
-    from promptshelf.cli.uvicorn_server import configure_logging
     from promptshelf.sources.declared import Sources
     from promptshelf.sources.library.git.clone import checked_out
 

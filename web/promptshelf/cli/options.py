@@ -48,3 +48,11 @@ def read_settings(**options: Any) -> Settings:
         name = str(first["loc"][0])
         source = f"--{name.replace('_', '-')}" if name in given else f"PROMPTSHELF_{name.upper()}"
         raise Invalid(f"{source}: {first['msg']}.") from error
+
+
+Models = Annotated[
+    list[str] | None, Option(metavar="PROVIDER:NAME", help="A model to run prompts on. Repeatable.")
+]
+ModelTimeout = Annotated[
+    float | None, setting_option("model_timeout", "SECONDS", "How long a model may be silent.")
+]

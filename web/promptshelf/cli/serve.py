@@ -6,17 +6,19 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from promptshelf.cli.logs import configure_logging
 from promptshelf.cli.options import (
     Configs,
     DatabaseUrl,
     Folders,
+    Models,
+    ModelTimeout,
     Repositories,
     Timeout,
     read_settings,
     setting_option,
 )
 from promptshelf.cli.process_tuning import before_loading
-from promptshelf.cli.test import Models, ModelTimeout
 
 
 def _oidc(setting: str, metavar: str, help: str) -> Any:
@@ -95,6 +97,6 @@ def serve(
     before_loading()
     from promptshelf.cli import uvicorn_server
 
-    uvicorn_server.configure_logging()
+    configure_logging()
     with suppress(KeyboardInterrupt):
         uvicorn_server.serve(settings)

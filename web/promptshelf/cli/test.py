@@ -10,23 +10,18 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from promptshelf.cli.logs import configure_logging
 from promptshelf.cli.options import (
     Configs,
     Folders,
+    Models,
+    ModelTimeout,
     Repositories,
     Timeout,
     read_settings,
-    setting_option,
 )
 from promptshelf.errors import Invalid
 from promptshelf.terminal_text import inert
-
-Models = Annotated[
-    list[str] | None, Option(metavar="PROVIDER:NAME", help="A model to run prompts on. Repeatable.")
-]
-ModelTimeout = Annotated[
-    float | None, setting_option("model_timeout", "SECONDS", "How long a model may be silent.")
-]
 
 
 def test(
@@ -47,7 +42,6 @@ def test(
     model_timeout: ModelTimeout = None,
 ) -> None:
     """Run the examples in prompt files. Exits 1 if an expectation fails, 2 if it cannot run."""
-    from promptshelf.cli.uvicorn_server import configure_logging
     from promptshelf.evaluation import library_suite, suite_report
     from promptshelf.evaluation.models.answer import STEADY
     from promptshelf.evaluation.models.call import call

@@ -1,6 +1,5 @@
 """Runs the app under uvicorn."""
 
-import logging
 import os
 import shlex
 import signal
@@ -15,7 +14,6 @@ import uvicorn
 from promptshelf.app import create_app
 from promptshelf.cli.process_tuning import after_loading, keep_returning_freed_memory
 from promptshelf.errors import Unavailable
-from promptshelf.sdk.logs import silence_sdk_logs
 from promptshelf.serving.proxies import behind_proxies
 from promptshelf.serving.shutdown import AnswerWhenStopping
 from promptshelf.settings import Settings
@@ -37,7 +35,8 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings) -> None:
     # First, so that a second copy started by mistake leaves the first one's database alone.
     with _listen(settings.host, settings.port) as listener, sole_server_of(settings.database_url()):
-        app = create_app(settings.model_copy(update={"port": listener.getsockname()[1]}))
+        settings = settings.model_copy(update={"port": listener.getsockname()[1]})
+        app = create_app(settings, when_complete=after_loading)
         after_loading()
         keep_returning_freed_memory()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
@@ -57,11 +56,6 @@ def serve(settings: Settings) -> None:
         )
         _stop_on_hangup()
         _Server(config).run([listener])
-
-
-def configure_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    silence_sdk_logs()
 
 
 def _stop_on_hangup() -> None:

@@ -15,20 +15,12 @@ from mcp.server.auth.settings import ClientRegistrationOptions
 from promptshelf.access.editors.provider import EditorProvider
 from promptshelf.access.editors.resources import is_gateway_path
 from promptshelf.errors import NotFound, Refusal
+from promptshelf.gateway.challenge import RESOURCE_METADATA
 from promptshelf.serving.core import core_of
 
 router = APIRouter()
 
-RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 _AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
-
-
-def challenge(request: Request) -> str:
-    """The `WWW-Authenticate` header that tells an editor where to sign in."""
-    core = core_of(request)
-    path = quote(request.scope["path"].rstrip("/"))
-    error = ', error="invalid_token"' if "authorization" in request.headers else ""
-    return f'Bearer resource_metadata="{core.base_url(request)}{RESOURCE_METADATA}{path}"{error}'
 
 
 @router.get(RESOURCE_METADATA + "{path:path}")

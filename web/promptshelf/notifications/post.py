@@ -12,8 +12,8 @@ from anyio.to_thread import run_sync
 from promptshelf import __version__
 from promptshelf.notifications.webhooks import Endpoint
 from promptshelf.store.columns import now
-from promptshelf.upstream.transport.http_errors import network_error, retry_after
 from promptshelf.upstream.transport.link_local import NO_LINK_LOCAL
+from promptshelf.upstream.transport.network_errors import network_error, retry_after
 from promptshelf.upstream.transport.tls import ssl_context
 
 TIMEOUT_SECONDS = 10

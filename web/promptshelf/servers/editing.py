@@ -16,7 +16,6 @@ from promptshelf.servers.oauth_store import OAuthRecords
 from promptshelf.sources.declared import Sources
 from promptshelf.upstream.oauth.authorization import Authorization
 from promptshelf.upstream.replies import Listing
-from promptshelf.upstream.single_listing import list_once
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,8 @@ class ServerEditor:
 
     async def try_out(self, server: Server | None, draft: ServerDraft, timeout: float) -> Listing:
         """Lists the prompts that a new or edited server would have, and saves nothing."""
+        from promptshelf.upstream.single_listing import list_once  # which loads the MCP SDK
+
         stored = await self._stored(server) if server else None
         draft = await accept(draft, stored)
         is_same = draft.is_authorized_like(stored)

@@ -1,7 +1,8 @@
 """The long-lived parts of one process, which every door uses."""
 
 from contextlib import ExitStack
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from fastapi import Request
 from prometheus_client import Histogram
@@ -9,7 +10,6 @@ from prometheus_client import Histogram
 from promptshelf import __version__
 from promptshelf.access.authentication import Authenticator
 from promptshelf.access.caller import LOCAL_USER, Caller
-from promptshelf.authoring.editor import PromptEditor
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.view import CatalogView
 from promptshelf.discovery.duplicates import Duplicates
@@ -35,6 +35,9 @@ from promptshelf.sync.schedule import Timing
 from promptshelf.sync.supervisor import Supervisor
 from promptshelf.usage.counter import UsageCounter
 from promptshelf.usage.headcount import Headcount
+
+if TYPE_CHECKING:
+    from promptshelf.authoring.editor import PromptEditor
 
 
 class Core:
@@ -84,7 +87,7 @@ class Core:
             supervisor, self.mirror, self.usage, self.embedder, self.dispatcher
         )
         self.renderer = Renderer(supervisor, self.usage, db.shared_value("input-state"))
-        self.runner = Runner(db, Vault(settings.encryption_key), models, settings.model_timeout)
+        self.runner = Runner(db, vault, models, settings.model_timeout)
         auto_runner = AutoRunner(self.runner, self.renderer, lambda: self.view_for(LOCAL_USER))
         self.jobs.others[auto_runner.run_due] = 2
         self.server_editor = ServerEditor(
@@ -94,13 +97,18 @@ class Core:
             supervisor.oauth_records,
             supervisor.reconcile,
         )
-        self.prompt_editor = PromptEditor(db, self.mirror, supervisor, self.sources)
         self.editor_key = db.shared_value("editors")
         self._push_key = db.shared_value("push")
         meaning = "How long successful renders took on this replica."
         self.render_seconds = Histogram(
             "promptshelf_render_seconds", meaning, ["server"], registry=None
         )
+
+    @cached_property
+    def prompt_editor(self) -> "PromptEditor":
+        from promptshelf.authoring.editor import PromptEditor  # which loads the MCP SDK
+
+        return PromptEditor(self.db, self.mirror, self.supervisor, self.sources)
 
     def close(self) -> None:
         self._cleanup.close()

@@ -44,7 +44,7 @@ class BackgroundJobs:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self._supervisor.start()
+        await self._try(self._supervisor.reconcile)
         periods: dict[Job, float] = {
             **self.others,
             self._follow_database: 0.4,

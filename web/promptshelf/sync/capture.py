@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.descriptor import Descriptor
@@ -15,7 +16,6 @@ from promptshelf.sources.library.template import RenderError, Template
 from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync.schedule import HOUR
-from promptshelf.upstream.connection import Connection
 from promptshelf.upstream.errors import (
     Disconnected,
     HttpError,
@@ -25,8 +25,11 @@ from promptshelf.upstream.errors import (
     UpstreamError,
 )
 from promptshelf.upstream.replies import Rendered
-from promptshelf.upstream.transport.http_errors import UNAVAILABLE_STATUSES
+from promptshelf.upstream.transport.network_errors import UNAVAILABLE_STATUSES
 from promptshelf.versions.transcript import transcript
+
+if TYPE_CHECKING:
+    from promptshelf.upstream.connection import Connection
 
 CALLS_AT_ONCE = 4
 MAX_TEXT_LENGTH = 2 * 1024 * 1024
@@ -116,7 +119,7 @@ def capture_file(target: CaptureTarget, template: Template) -> Capture:
 
 
 class Capturer:
-    def __init__(self, connection: Connection, *, is_static: bool) -> None:
+    def __init__(self, connection: "Connection", *, is_static: bool) -> None:
         self._connection = connection
         self._is_static = is_static
         self._crashes: dict[str, list[float]] = {}  # when the server hung or died on each prompt

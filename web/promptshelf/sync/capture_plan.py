@@ -14,8 +14,7 @@ from promptshelf.store.database import Database
 from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow
 from promptshelf.sync.capture import CaptureTarget, is_captured
-from promptshelf.sync.comparison import with_current_version
-from promptshelf.versions.contents import last_known_text
+from promptshelf.versions.contents import last_known_text, with_current_version
 
 
 @dataclass(frozen=True)

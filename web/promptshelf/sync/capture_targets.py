@@ -3,9 +3,8 @@
 from promptshelf.store.batches import batches
 from promptshelf.store.database import Database
 from promptshelf.sync.capture import CaptureTarget, is_captured, placeholders_for
-from promptshelf.sync.comparison import with_current_version
 from promptshelf.sync.listed import ListedPrompt
-from promptshelf.versions.contents import last_known_text
+from promptshelf.versions.contents import last_known_text, with_current_version
 
 
 def first_targets(new: list[ListedPrompt]) -> list[CaptureTarget]:

@@ -1,7 +1,6 @@
 """Compares a listing with what is stored, to find the little that needs writing."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -12,10 +11,11 @@ from promptshelf.catalog import identity
 from promptshelf.store.batches import ROWS_PER_TRANSACTION, batches
 from promptshelf.store.database import Database
 from promptshelf.store.read_models import read_as
-from promptshelf.store.tables import CURRENT_VERSION, PromptRow, VersionRow
+from promptshelf.store.tables import PromptRow
 from promptshelf.sync.listed import Listed, listed_in
 from promptshelf.sync.matching import Unmatched, match_files
 from promptshelf.upstream.replies import Listing
+from promptshelf.versions.contents import with_current_version
 
 
 @dataclass(frozen=True)
@@ -158,10 +158,3 @@ def _note_absent(absent: list[Unmatched], listing: Listing, compared: Comparison
                 tuple(n for n in former_names if n.endswith("-"))
             )
         (compared.passed_over if is_passed_over else compared.gone).append(each.id)
-
-
-def with_current_version(
-    session: Session, ids: Sequence[str]
-) -> Sequence[tuple[PromptRow, VersionRow]]:
-    query = select(PromptRow, VersionRow).join(VersionRow, CURRENT_VERSION)
-    return session.exec(query.where(col(PromptRow.id).in_(ids))).all()

@@ -17,12 +17,17 @@ from promptshelf.store.enums import CaptureState
 from promptshelf.store.tables import PromptRow, VersionRow
 from promptshelf.sync.authors import UNKNOWN, Authorship
 from promptshelf.sync.capture import Capture
-from promptshelf.sync.comparison import Comparison, with_current_version
+from promptshelf.sync.comparison import Comparison
 from promptshelf.sync.listed import ListedPrompt
 from promptshelf.versions import breaking_changes
 from promptshelf.versions.announcements import Event, announce
 from promptshelf.versions.breaking_changes import Change
-from promptshelf.versions.contents import Content, last_known_text, release_copies
+from promptshelf.versions.contents import (
+    Content,
+    last_known_text,
+    release_copies,
+    with_current_version,
+)
 
 ChangeCounts = Counter[str]  # how many prompts were added, changed and removed
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from anyio.to_thread import run_sync
 
@@ -22,12 +23,14 @@ from promptshelf.store.enums import Status
 from promptshelf.store.vault import Vault
 from promptshelf.sync import capture_plan
 from promptshelf.sync.listing_slots import ListingSlots
-from promptshelf.sync.recorder import ChangeCounts
 from promptshelf.sync.replica import Replica
 from promptshelf.sync.schedule import Timing
-from promptshelf.sync.worker import Worker
 from promptshelf.upstream.errors import TimedOut, UpstreamError
 from promptshelf.upstream.oauth.authorization import Authorization
+
+if TYPE_CHECKING:
+    from promptshelf.sync.recorder import ChangeCounts
+    from promptshelf.sync.worker import Worker
 
 
 class Supervisor:
@@ -47,7 +50,7 @@ class Supervisor:
         self._workers: dict[str, Worker] = {}
         self._lock = asyncio.Lock()
 
-    def worker(self, server: Server) -> Worker:
+    def worker(self, server: Server) -> "Worker":
         if worker := self._workers.get(server.id):
             return worker
         state = "switched off" if server.status == Status.DISABLED else "not running yet"
@@ -63,7 +66,7 @@ class Supervisor:
     def oauth_records(self, server_id: str) -> OAuthRecords:
         return OAuthRecords(self._db, self._vault, server_id)
 
-    async def refresh(self, server: Server) -> ChangeCounts:
+    async def refresh(self, server: Server) -> "ChangeCounts":
         async with self._lock:  # a server shows a moment before its Worker is there
             worker = self.worker(server)
         if authorization := self.authorization(server):
@@ -85,13 +88,13 @@ class Supervisor:
         await self.capture(entry.server, partial(capture_plan.want_prompt, prompt_id=entry.id))
         await self.worker(entry.server).capture_now()
 
-    async def start(self) -> None:
+    async def register(self) -> None:
+        """Records the configuration, and starts no server yet."""
         if self._db.is_sqlite:
             # SQLite means one machine, so any lease is from a process that has ended.
             await run_sync(leases.release_leases, self._db, None)
             await run_sync(declarations.end, self._db, None)
-        await self.reconcile()
-        self._has_started = True
+        await run_sync(self._register, await run_sync(self._read_specs), set())
 
     async def stop(self) -> None:
         await asyncio.gather(*(worker.stop() for worker in self._workers.values()))
@@ -101,6 +104,8 @@ class Supervisor:
 
     async def reconcile(self) -> None:
         """Applies any change to the configuration."""
+        from promptshelf.sync.worker import Worker  # which loads the MCP SDK
+
         async with self._lock:
             specs = await run_sync(self._read_specs)
             if specs == self._specs:
@@ -118,7 +123,7 @@ class Supervisor:
                 self._authorizations[id] = auth
                 self._workers[id] = Worker(self._replica, self._timing, self._slots, spec, auth)
                 self._workers[id].set_lease(id in leased)
-            self._specs = specs
+            self._specs, self._has_started = specs, True
 
     async def renew_leases(self) -> None:
         workers = dict(self._workers)

@@ -14,11 +14,8 @@ from promptshelf.upstream.errors import (
     TimedOut,
     UpstreamError,
 )
-from promptshelf.upstream.transport.http_errors import (
-    UNAVAILABLE_STATUSES,
-    RequestFailed,
-    network_error,
-)
+from promptshelf.upstream.transport.http_errors import RequestFailed
+from promptshelf.upstream.transport.network_errors import UNAVAILABLE_STATUSES, network_error
 
 
 def timed_out(seconds: float) -> TimedOut:

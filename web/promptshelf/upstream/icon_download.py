@@ -15,8 +15,8 @@ import httpx2
 from promptshelf.jsontypes import Json
 from promptshelf.upstream.errors import TimedOut, UpstreamError
 from promptshelf.upstream.transport.http import read_at_most
-from promptshelf.upstream.transport.http_errors import network_error
 from promptshelf.upstream.transport.link_local import NO_LINK_LOCAL
+from promptshelf.upstream.transport.network_errors import network_error
 from promptshelf.upstream.transport.tls import ssl_context
 
 MAX_ICON_BYTES = 2**20

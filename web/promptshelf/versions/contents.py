@@ -1,6 +1,7 @@
 """A version's text and template, which are stored once however often a prompt returns to them."""
 
 import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import update
@@ -8,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from promptshelf.catalog.identity import digest
 from promptshelf.jsontypes import Json
-from promptshelf.store.tables import VersionRow
+from promptshelf.store.tables import CURRENT_VERSION, PromptRow, VersionRow
 
 
 class Content(NamedTuple):
@@ -51,3 +52,10 @@ def last_known_text(session: Session, current: VersionRow) -> str | None:
         .where(col(VersionRow.text).is_not(None))
     )
     return session.exec(query.order_by(col(VersionRow.number).desc())).first()
+
+
+def with_current_version(
+    session: Session, ids: Sequence[str]
+) -> Sequence[tuple[PromptRow, VersionRow]]:
+    query = select(PromptRow, VersionRow).join(VersionRow, CURRENT_VERSION)
+    return session.exec(query.where(col(PromptRow.id).in_(ids))).all()

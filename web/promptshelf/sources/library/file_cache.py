@@ -108,6 +108,7 @@ def _open(file: Path | str) -> sqlite3.Connection:
     db = sqlite3.connect(file, check_same_thread=False)
     db.executescript("""
         PRAGMA page_size = 16384;
+        PRAGMA journal_mode = WAL;
         PRAGMA synchronous = NORMAL;
         CREATE TABLE IF NOT EXISTS file (path TEXT PRIMARY KEY, about TEXT, prompt BLOB);
     """)

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from promptshelf.descriptor import MAX_ARGUMENTS
 from promptshelf.jsontypes import Json
-from promptshelf.origin import Origin
+from promptshelf.origin import Origin, Skill
 from promptshelf.sources.documents import (
     DocumentError,
     decode,
@@ -28,7 +28,6 @@ from promptshelf.sources.library.file_prompt import FilePrompt
 from promptshelf.sources.library.front_matter import Fields, split_front_matter
 from promptshelf.sources.library.icon_field import icons_for
 from promptshelf.sources.library.message_markers import split_messages
-from promptshelf.sources.library.skill_folder import read_skill
 from promptshelf.sources.library.template import Template
 
 MAX_TOML_KEYS = 10_000
@@ -54,11 +53,7 @@ def read_prompt(candidate: Candidate, files: FileAccess) -> FilePrompt:
     if len(template.arguments) > MAX_ARGUMENTS:
         raise DocumentError(f"the prompt is over the limit of {MAX_ARGUMENTS:,} arguments")
     icons, icon_findings = _icons(fields, files)
-    skill, skill_findings = (
-        read_skill(files, candidate.path)
-        if candidate.kind == "skill" and files.is_on_disk
-        else (None, [])
-    )
+    skill, skill_findings = _skill(candidate, files)
     examples, example_findings = examples_in(fields)
     findings += [*icon_findings, *example_findings, *map(DocumentError, skill_findings)]
     name, title = _name_and_title(candidate, fields, text)
@@ -145,6 +140,14 @@ def _name_and_title(candidate: Candidate, fields: Fields, text: str) -> tuple[st
     return name or candidate.name, title or summary.title_of(text, plainest)
 
 
+def _skill(candidate: Candidate, files: FileAccess) -> tuple[Skill | None, list[str]]:
+    if candidate.kind != "skill" or not files.is_on_disk:
+        return None, []
+    from promptshelf.sources.library.skill_folder import read_skill  # which loads the MCP SDK
+
+    return read_skill(files, candidate.path)
+
+
 def _owner(fields: Fields) -> str:
     metadata = fields.get("metadata")  # where the skills specification keeps such fields
     places = (fields.values, metadata if isinstance(metadata, dict) else {})
@@ -158,7 +161,7 @@ def _icons(fields: Fields, files: FileAccess) -> tuple[list[Json] | None, list[D
         icons = icons_for(icon, files) if (icon := fields.text("icon")) else []
     except DocumentError as error:
         return None, [DocumentError(f"the icon is left out: {error.reason}", fields.line("icon"))]
-    return [each.model_dump(by_alias=True, exclude_none=True) for each in icons] or None, []
+    return icons or None, []
 
 
 def _digest(template: Template) -> str:

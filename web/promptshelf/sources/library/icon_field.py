@@ -8,9 +8,9 @@ from html import escape
 from pathlib import PurePath
 
 import filetype
-from mcp_types import Icon
 
 from promptshelf import ASSETS
+from promptshelf.jsontypes import Json
 from promptshelf.sources.documents import MB, DocumentError
 from promptshelf.sources.library.file_access import FileAccess
 
@@ -21,11 +21,11 @@ _LIGHT_STROKE = "#0f766e"
 _DARK_STROKE = "#5eead4"
 
 
-def icons_for(icon: str, files: FileAccess) -> list[Icon]:
+def icons_for(icon: str, files: FileAccess) -> list[Json]:
     if icon.lower().startswith("data:image/"):
         return [_inline(icon)]
     if shapes := lucide_shapes().get(icon.lower()):
-        dark = _drawing(shapes, _DARK_STROKE).model_copy(update={"theme": "dark"})
+        dark = _drawing(shapes, _DARK_STROKE) | {"theme": "dark"}
         return [_drawing(shapes, _LIGHT_STROKE), dark]
     if _is_emoji(icon):
         centred = 'x="12" y="19" font-size="19" text-anchor="middle"'
@@ -51,15 +51,15 @@ def _is_emoji(text: str) -> bool:
     return symbol and len(text) <= 16 and "." not in text
 
 
-def _inline(uri: str) -> Icon:
+def _inline(uri: str) -> Json:
     header, _, payload = uri.partition(",")
     size = len(payload.rstrip("=")) * 3 // 4 if header.endswith(";base64") else len(payload)
     if size > ICON_LIMIT:
         raise DocumentError(f"the image is larger than the limit of {ICON_LIMIT // MB} MB")
-    return Icon(src=uri)
+    return {"src": uri}
 
 
-def _image_file(reference: str, files: FileAccess) -> Icon:
+def _image_file(reference: str, files: FileAccess) -> Json:
     data = files.read(files.beside_prompt(reference), ICON_LIMIT)
     if reference.lower().endswith(".svg"):
         return _encoded(data, _SVG)
@@ -68,15 +68,15 @@ def _image_file(reference: str, files: FileAccess) -> Icon:
     raise DocumentError("the file is not an image")
 
 
-def _drawing(shapes: str, stroke: str) -> Icon:
+def _drawing(shapes: str, stroke: str) -> Json:
     pen = f'stroke="{stroke}" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"'
     return _svg(f'<g fill="none" color="{stroke}" {pen}>{shapes}</g>')
 
 
-def _svg(content: str) -> Icon:
+def _svg(content: str) -> Json:
     markup = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24">{content}</svg>'
     return _encoded(markup.encode(), _SVG)
 
 
-def _encoded(data: bytes, mime_type: str) -> Icon:
-    return Icon(src=f"data:{mime_type};base64,{b64encode(data).decode()}", mime_type=mime_type)
+def _encoded(data: bytes, mime_type: str) -> Json:
+    return {"src": f"data:{mime_type};base64,{b64encode(data).decode()}", "mimeType": mime_type}

@@ -16,8 +16,9 @@ from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import OAuthClient, ServerSpec
 from promptshelf.upstream.errors import NeedsAuth, UpstreamError
 from promptshelf.upstream.oauth.records import Records
-from promptshelf.upstream.transport.http_errors import NEEDS_AUTH, network_error
+from promptshelf.upstream.transport.http_errors import NEEDS_AUTH
 from promptshelf.upstream.transport.link_local import NO_LINK_LOCAL, leads_to_link_local
+from promptshelf.upstream.transport.network_errors import network_error
 from promptshelf.upstream.transport.tls import ssl_context
 
 _TEAM = "team"

@@ -14,8 +14,9 @@ from promptshelf.sdk.private_names import is_mcp_request
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.upstream.errors import Disconnected, HttpError, UpstreamError
 from promptshelf.upstream.transport import framing
-from promptshelf.upstream.transport.http_errors import RequestFailed, network_error, status_error
+from promptshelf.upstream.transport.http_errors import RequestFailed, status_error
 from promptshelf.upstream.transport.link_local import NO_LINK_LOCAL, AddedSpec
+from promptshelf.upstream.transport.network_errors import network_error
 from promptshelf.upstream.transport.tls import ssl_context
 
 SESSION_END_SECONDS = 1.0

@@ -1,0 +1,42 @@
+import subprocess
+import sys
+import threading
+
+from starlette.testclient import TestClient
+
+from promptshelf import startup
+from promptshelf.app import create_app
+from promptshelf.settings import Settings
+from support.app import write_config
+from support.library import save
+
+
+def test_the_first_stage_does_not_import_the_sdk():
+    code = "import sys, promptshelf.cli.uvicorn_server; print('mcp_types' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_the_catalog_shows_before_the_rest_and_under_todays_groups(
+    start_app, tmp_path, monkeypatch
+):
+    def library(name, text, **settings):
+        return {
+            "promptshelf": {"prompts": str(save(tmp_path / name, {f"{name}.md": text})), **settings}
+        }
+
+    database, kept = f"sqlite:///{tmp_path}/shelf.db", library("kept", "Bake bread.")
+    secret = library("secret", "Bake a surprise.", groups=["board"])
+    start_app({"kept": kept, "team": secret}, database=database).stop()
+    config = write_config(tmp_path / "mcp.json", {"kept": kept, "team": library("new", "Stew.")})
+    may_import = threading.Event()
+    monkeypatch.setattr(startup, "import_module", lambda _: may_import.wait(20))
+    settings = Settings(config=[config], database=database, embedding_model="off")
+    app = create_app(settings, when_complete=lambda: None)
+
+    with TestClient(app, base_url="http://localhost") as client:
+        page, secret_page = client.get("/?q=bake").text, client.get("/?q=surprize").text
+        assert "<code>kept</code>" in page
+        assert 'data-name="team"' not in page
+        assert "surprise" not in secret_page
+        may_import.set()
+        assert client.get("/api/v1/servers").json()["total"] == 2

@@ -1,0 +1,25 @@
+"""Every JSON route but those of health, which the app has from the start."""
+
+from promptshelf.api import (
+    authoring,
+    collections,
+    exports,
+    metrics,
+    models,
+    prompts,
+    search,
+    servers,
+    webhooks,
+)
+
+ROUTERS = (
+    prompts.router,
+    models.router,
+    authoring.router,
+    exports.router,
+    search.router,
+    collections.router,
+    servers.router,
+    webhooks.router,
+    metrics.router,
+)

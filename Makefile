@@ -36,7 +36,7 @@ format: $(UV)
 	$(RUN) ruff format
 
 benchmark: $(UV)
-	PYTHONPATH=tests $(RUN) python -m benchmarks.speed $(ARGS)
+	PYTHONPATH=tests $(RUN) python -m benchmarks $(ARGS)
 
 # This version's files in tests/store/releases/, which every later version must open.
 release-databases: $(UV) tests/node/node_modules

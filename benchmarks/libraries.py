@@ -12,8 +12,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import running
-from benchmarks.speed import report
+from benchmarks.rig import report, running
 from support.app import eventually
 
 RUNS = 3

@@ -1,22 +1,11 @@
-"""What search by meaning costs: the same catalog, served with the model and without it.
+"""What search by meaning costs: the same catalog, served with the model and without it."""
 
-PYTHONPATH=tests python -m benchmarks.meaning
-"""
-
-import argparse
 import json
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.corpus import add_model_option
-from benchmarks.rig import Program, race, running, seconds
-from benchmarks.speed import report, search
-from benchmarks.synthetic import QUERIES
+from benchmarks.bench import TODAY, WITH_MEANING, Bench
+from benchmarks.rig import Program, race, report, wait_until
 from support.app import write_config
 
 PROMPTS_EACH = 10_000
@@ -27,63 +16,29 @@ SENTENCES = [
 ]
 
 
-@contextmanager
-def app_with(model: str, config: Path, database: Path) -> Iterator[Program]:
-    options = ["--config", config, "--database", f"sqlite:///{database}", "--refresh", 3600]
-    options += ["--embedding-model", model, "--port", "{port}"]
-    with running("promptshelf", "serve", *options) as app:
-        app.wait_for_servers()
-        yield app
-
-
-def wait_for_vectors(app: Program) -> None:
-    while (state := app.api("/search")["meaning"]) == "indexing":
-        time.sleep(0.5)
-    assert state == "ready", f"Search by meaning is {state}"
-
-
-def measure(upstream: Program, folder: Path, model: str, servers: int) -> None:
+def measure(bench: Bench) -> None:
     """Every server publishes the same prompts, so only the first run has any to embed."""
-    entry = {"type": "http", "url": f"{upstream.url}/mcp?catalog=1&server=0"}
-    config = write_config(folder / "mcp.json", {f"team-{n}": entry for n in range(servers)})
-    size = f"{servers * PROMPTS_EACH:,}"
-    with (
-        app_with("off", config, folder / "off.db") as off,
-        app_with(model, config, folder / "on.db") as on,
-    ):
-        waited = seconds(partial(wait_for_vectors, on))
-        print(f"| Vectors ready, {size} | {waited:.0f} s after the import | | | |", flush=True)
-        on, off = on.another_client(), off.another_client()
-        for kind, queries in (("keywords", QUERIES), ("sentences", SENTENCES)):
-            with_model, without = map(
-                median, race(queries, partial(search, on), partial(search, off))
-            )
-            report(f"Search page, {size}, {kind}", with_model, "ms", 2, without)
-        report(f"Memory added, {size}, after the import", on.megabytes - off.megabytes, "MiB", 130)
-    with (
-        app_with("off", config, folder / "off.db") as off,
-        app_with(model, config, folder / "on.db") as on,
-    ):
-        wait_for_vectors(on)
-        on, off = on.another_client(), off.another_client()
-        race(SENTENCES, partial(search, on), partial(search, off))
-        report(f"Memory added, {size}, after a restart", on.megabytes - off.megabytes, "MiB", 130)
+    [url] = bench.servers(1, PROMPTS_EACH).urls
+    config, with_model, without = bench.new_path(), bench.new_database(), bench.new_database()
+    for servers in (1, 10):
+        write_config(config, {f"team-{n}": {"type": "http", "url": url} for n in range(servers)})
+        size = f"{servers * PROMPTS_EACH:,}"
+        for moment in ("after the import", "after a restart"):
+            with (
+                TODAY.serving(without, "--config", config) as off,
+                WITH_MEANING.serving(with_model, "--config", config) as on,
+            ):
+                off.wait_for_servers()
+                _wait_for_vectors(on.another_client())
+                off = off.another_client()
+                for kind, queries in (("keywords", bench.queries), ("sentences", SENTENCES)):
+                    ours, theirs = map(median, race(queries, on.search, off.search))
+                    if moment == "after a restart":
+                        report(f"Search page with meaning, {size}, {kind}", ours, "ms", 2, theirs)
+                report(f"Memory added, {size}, {moment}", on.megabytes - off.megabytes, "MiB", 130)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--folder", type=Path, help="keeps the vectors for another run")
-    add_model_option(parser)
-    options = parser.parse_args()
-    print("| What | With meaning | Without | Limit | |\n|---|---|---|---|---|")
-    with (
-        tempfile.TemporaryDirectory() as temporary,
-        running("benchmarks.upstream", "{port}") as upstream,
-    ):
-        upstream.request("POST", f"/publish?catalog=1&prompts={PROMPTS_EACH}")
-        for servers in (1, 10):
-            measure(upstream, options.folder or Path(temporary), options.embedding_model, servers)
-
-
-if __name__ == "__main__":
-    main()
+def _wait_for_vectors(app: Program) -> None:
+    app.wait_for_servers()
+    wait_until(lambda: app.api("/search")["meaning"] != "indexing", pause=0.5)
+    assert app.api("/search")["meaning"] == "ready"

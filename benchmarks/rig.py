@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import socket
 import statistics
 import subprocess
@@ -12,13 +13,18 @@ from contextlib import contextmanager
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
 
 import psutil
 from mcp import Client
 
-from support.app import eventually, free_port
+from support.app import free_port
 
 ROOT = Path(__file__).parents[1]
+_PATIENCE_SECONDS = 1800
+
+T = TypeVar("T")
 
 
 class Program:
@@ -27,7 +33,7 @@ class Program:
     def __init__(self, port: int, process: subprocess.Popen) -> None:
         self.port, self.process = port, process
         self.url = f"http://127.0.0.1:{port}"
-        self._connection = HTTPConnection("127.0.0.1", port, timeout=300)
+        self._connection = HTTPConnection("127.0.0.1", port, timeout=_PATIENCE_SECONDS)
 
     def another_client(self) -> "Program":
         return Program(self.port, self.process)
@@ -41,18 +47,39 @@ class Program:
             raise RuntimeError(f"{method} {path} gave {response.status}: {content[:200]!r}")
         return content
 
-    def api(self, path: str, body: object = None):
-        method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
+    def api(self, path: str, body: object = None, method: str = "POST"):
+        method, text = ("GET", None) if body is None else (method, json.dumps(body))
         answer = self.request(method, f"/api/v1{path}", text, Content_Type="application/json")
         return json.loads(answer)
 
+    def search(self, query: str) -> None:
+        self.request("GET", f"/?q={quote(query)}")
+
+    def count(self, query: str = "") -> int:
+        return self.api(f"/prompts?limit=0&q={quote(query)}")["total"]
+
+    def refresh(self, server: dict) -> None:
+        self.another_client().api(f"/servers/{server['id']}/refresh", {})
+
     def wait_for_servers(self) -> list[dict]:
         def all_ok():
-            time.sleep(0.05)
             servers = self.api("/servers")["items"]
             return all(server["status"] == "ok" for server in servers) and servers
 
-        return eventually(all_ok, seconds=300)
+        return wait_until(all_ok)
+
+    def wait_until_idle(self) -> None:
+        wait_until(lambda: psutil.Process(self.process.pid).cpu_percent(1) < 10)
+
+    @property
+    def cpu_seconds(self) -> float:
+        """By the scheduler's own count, since `times` moves in steps of 10 ms."""
+        return time.clock_gettime(~self.process.pid << 3 | 2)
+
+    @property
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
     @property
     def megabytes(self) -> float:
@@ -61,17 +88,26 @@ class Program:
 
 
 @contextmanager
-def running(module: str, *arguments: object) -> Iterator[Program]:
+def running(module: str, *arguments: object, python: object = sys.executable) -> Iterator[Program]:
     """`{port}` in an argument stands for a free port."""
     port = free_port()
     words = [str(argument).format(port=port) for argument in arguments]
-    command = [sys.executable, "-m", module, *words]
+    command = [str(python), "-m", module, *words]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
         try:
-            eventually(lambda: _is_listening(port), seconds=120)
+            wait_until(lambda: _is_listening(port), pause=0.005)
             yield Program(port, process)
         finally:
             process.terminate()
+
+
+def wait_until(condition: Callable[[], T], pause: float = 0.1) -> T:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (outcome := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        time.sleep(pause)
+    return outcome
 
 
 def _is_listening(port: int) -> bool:
@@ -101,15 +137,15 @@ def p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def sdk_listing_seconds(url: str) -> float:
-    async def list_all() -> float:
-        async with Client(url, cache=None) as client:
-            started, page = time.perf_counter(), await client.list_prompts()
-            while page.next_cursor:
-                page = await client.list_prompts(cursor=page.next_cursor)
-            return time.perf_counter() - started
-
-    return asyncio.run(list_all())
+def report(what: str, figure: float, unit: str, limit: float | None, baseline: float = 0) -> None:
+    """Prints a row of the table. With a baseline, the limit is a multiple of it."""
+    beside, ratio = (
+        (f"{baseline:,.4g} {unit}", f"{figure / baseline:.2f}") if baseline else ("", "")
+    )
+    target = "" if limit is None else f"{limit:g}" if baseline else f"{limit:g} {unit}"
+    if limit is not None and figure > limit * (baseline or 1):
+        target += ", **missed**"
+    print(f"| {what} | {figure:,.4g} {unit} | {beside} | {ratio} | {target} |", flush=True)
 
 
 @contextmanager

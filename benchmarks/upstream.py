@@ -1,10 +1,11 @@
-"""An SDK server that plays many: `/mcp?catalog=C&server=N` is one of a catalog of C servers.
+"""An SDK server that plays many: `/mcp?catalog=C&server=N` is server N of the catalog C.
 
-`POST /publish?catalog=C&prompts=P` gives each of them P prompts, so that an import can be timed.
+`POST /publish?catalog=C&servers=S&prompts=P` gives each of that catalog's S servers P prompts.
 """
 
 import gc
 import sys
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -13,27 +14,34 @@ from mcp_types import GetPromptResult, ListPromptsResult, Prompt
 from starlette.requests import Request
 from starlette.responses import Response
 
-from benchmarks.synthetic import descriptor
+from benchmarks.sample import Sample
 
 PAGE = 1000
-published: dict[tuple[int, int], list[Prompt]] = {}
+MOST_PREPARED = 100_000
+
+sizes: dict[str, int] = {}
+prepared: dict[tuple[int, int], Prompt] = {}  # so that making them is no part of a timed import
+
+
+def prompt(server: int, number: int) -> Prompt:
+    return prepared.get((server, number)) or Prompt(**sample.descriptor(server, number))
 
 
 async def publish(request: Request) -> Response:
-    catalog, prompts = (int(request.query_params[name]) for name in ("catalog", "prompts"))
-    for server in range(catalog):
-        descriptors = (descriptor(server, number) for number in range(prompts))
-        published[catalog, server] = [Prompt.model_validate(each) for each in descriptors]
-    gc.freeze()  # or collections over them would be timed as part of the import
+    servers, prompts = (int(request.query_params[name]) for name in ("servers", "prompts"))
+    sizes[request.query_params["catalog"]] = prompts
+    if servers * prompts <= MOST_PREPARED:
+        prepared.update({(s, n): prompt(s, n) for s in range(servers) for n in range(prompts)})
+        gc.freeze()
     return Response()
 
 
 async def list_prompts(context: Any, params: Any) -> ListPromptsResult:
     query = context.request.query_params
-    prompts = published[int(query["catalog"]), int(query["server"])]
-    start = int(params.cursor or 0) if params else 0
-    cursor = str(start + PAGE) if start + PAGE < len(prompts) else None
-    return ListPromptsResult(prompts=prompts[start : start + PAGE], next_cursor=cursor)
+    start, size = int(params.cursor or 0) if params else 0, sizes[query["catalog"]]
+    end = min(start + PAGE, size)
+    prompts = [prompt(int(query["server"]), number) for number in range(start, end)]
+    return ListPromptsResult(prompts=prompts, next_cursor=str(end) if end < size else None)
 
 
 async def get_prompt(_context: Any, params: Any) -> GetPromptResult:
@@ -43,7 +51,9 @@ async def get_prompt(_context: Any, params: Any) -> GetPromptResult:
 
 
 if __name__ == "__main__":
-    server = Server("synthetic", on_list_prompts=list_prompts, on_get_prompt=get_prompt)
+    port, library = sys.argv[1:]
+    sample = Sample(Path(library))
+    server = Server("sample", on_list_prompts=list_prompts, on_get_prompt=get_prompt)
     app = server.streamable_http_app()
     app.add_route("/publish", publish, methods=["POST"])
-    uvicorn.run(app, port=int(sys.argv[1]), log_level="error", timeout_keep_alive=600)
+    uvicorn.run(app, port=int(port), log_level="error", timeout_keep_alive=600)

@@ -1,63 +1,51 @@
-"""What usage reports cost with a year of daily rows, against one day's.
-
-Run it with `python -m benchmarks.usage`. It writes the rows itself, and takes about two minutes.
-"""
+"""What usage reports cost with a year of daily rows for 10,000 prompts, beside one day's."""
 
 import sqlite3
-import statistics
-import tempfile
-import time
 from contextlib import closing
-from pathlib import Path
+from statistics import median
 
-from starlette.testclient import TestClient
+from benchmarks.bench import TODAY, Bench
+from benchmarks.rig import Program, report
 
-from promptshelf.app import create_app
-from promptshelf.settings import Settings
-
-PROMPTS = 10_000
-PATHS = (
-    "/metrics",
-    "/usage",
-    "/usage.csv?days=1",
-    "/usage/daily.csv?days=1",
-    "/usage/daily.csv?days=10",
-)
-ADD_DAYS = """
+_ADD_DAYS = """
     WITH RECURSIVE past(n) AS (SELECT ? UNION ALL SELECT n + 1 FROM past WHERE n < ?)
     INSERT INTO usage (prompt_id, day, version, event, client, server_id, count, microseconds)
     SELECT id, date('now', -n || ' days'), 1, 'preview', '', server_id, 3, 3000
-    FROM prompt CROSS JOIN past
+    FROM past CROSS JOIN prompt
 """
+_PAGES = ("/metrics", "/usage")
 
 
-def measure(folder: Path, first_day: int, last_day: int) -> None:
-    database = folder / "shelf.db"
-    settings = Settings(
-        prompts=[folder / "library"], database=f"sqlite:///{database}", embedding_model="off"
-    )
-    app = create_app(settings)
-    with TestClient(app, base_url="http://localhost", client=("127.0.0.1", 1)) as client:
-        while client.get("/api/v1/prompts?limit=0").raise_for_status().json()["total"] < PROMPTS:
-            time.sleep(0.5)
-        with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-            connection.execute(ADD_DAYS, (first_day, last_day))
-        for path in PATHS:
-            first, *later = (_milliseconds(client, path) for _ in range(6))
-            usual = statistics.median(later)
-            print(f"{last_day + 1:3} days {path:25} first {first:5.0f} ms, then {usual:5.0f} ms")
+def measure(bench: Bench) -> None:
+    database = bench.new_database()
+    options = database, "--config", bench.servers(1, 10_000).config
+    with TODAY.serving(*options) as app:
+        app.wait_for_servers()
+    costs = []
+    for days in ((0, 0), (1, 364)):
+        with closing(sqlite3.connect(database.removeprefix("sqlite:///"))) as stored, stored:
+            stored.execute(_ADD_DAYS, days)
+        with TODAY.serving(*options) as app:
+            app.wait_for_servers()
+            app.wait_until_idle()
+            costs.append({path: [_cpu(app, path) for _ in range(10)] for path in _PAGES})
+    day, year = costs
+    for path in _PAGES:
+        what = f"`{path}` with a year of rows, beside a day's: CPU"
+        report(what, median(year[path]), "ms", 2, median(day[path]))
+    report("The first `/usage` after a start: CPU", year["/usage"][0], "ms", 2, day["/usage"][0])
+    with TODAY.serving(*options) as app:
+        app.wait_for_servers()
+        app.wait_until_idle()
+        before = app.peak_megabytes
+        tenth, whole = (_cpu(app, f"/usage/daily.csv?days={n}") / 1000 for n in (36, 360))
+        report("360 days as CSV, beside 36: CPU", whole, "s", 11, tenth)
+        report(
+            "The peak of memory after that, beside before", app.peak_megabytes, "MiB", None, before
+        )
 
 
-def _milliseconds(client: TestClient, path: str) -> float:
-    started = time.perf_counter()
-    client.get(path).raise_for_status()
-    return 1000 * (time.perf_counter() - started)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        (library := Path(name, "library")).mkdir()
-        for number in range(PROMPTS):
-            (library / f"prompt-{number}.md").write_text(f"Prompt number {number}.")
-        measure(Path(name), 0, 0)
-        measure(Path(name), 1, 364)
+def _cpu(app: Program, path: str) -> float:
+    before = app.cpu_seconds
+    app.another_client().request("GET", path)
+    return 1000 * (app.cpu_seconds - before)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from pages.showcase import add_usage
 from pages.site import button, copied_by, field, link, preview
 from promptshelf.pages import charts
-from promptshelf.usage.reports import Totals
+from promptshelf.usage.totals import Totals
 from support.app import eventually
 from support.scripted import prompt
 

@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from promptshelf.serving.context import RequestContext, Viewer
 from promptshelf.store.enums import Status
 from promptshelf.usage import reports
-from promptshelf.usage.counter import Event
+from promptshelf.usage.events import Event
 
 router = APIRouter(include_in_schema=False)
 

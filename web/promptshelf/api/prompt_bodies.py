@@ -13,7 +13,8 @@ from promptshelf.clients.slash_command import Target
 from promptshelf.curation.upkeep import replacement_of
 from promptshelf.origin import Kind
 from promptshelf.playground.renderer import Call
-from promptshelf.usage.reports import PromptUsage, Totals
+from promptshelf.usage.reports import PromptUsage
+from promptshelf.usage.totals import Totals
 
 NumberOrLabel = Annotated[StrictInt | Text, Field(description="A number or a label.")]
 

@@ -25,7 +25,7 @@ from promptshelf.gateway.message_context import Context, client_name, exchange_o
 from promptshelf.playground.renderer import Call, Question, Result
 from promptshelf.sdk.outgoing_results import send_verbatim
 from promptshelf.upstream.errors import Refused, UpstreamError
-from promptshelf.usage.counter import Event
+from promptshelf.usage.events import Event
 
 CANCEL_SECONDS = 1.0
 WARNINGS_KEY = "promptshelf/warnings"

@@ -24,7 +24,7 @@ from promptshelf.gateway.message_context import Context, Exchange, client_name, 
 from promptshelf.origin import SKILL_FILE
 from promptshelf.playground import skill_files
 from promptshelf.sources.spec import PROMPT_KEY
-from promptshelf.usage.counter import Event
+from promptshelf.usage.events import Event
 
 PAGE_SIZE = 100
 _LOOKED_AT_ONCE = 500

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from promptshelf.usage.reports import Totals
+from promptshelf.usage.totals import Totals
 
 _LABEL_WIDTH = 11  # percent of the plot, on a narrow screen
 

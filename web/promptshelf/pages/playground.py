@@ -27,7 +27,7 @@ from promptshelf.pages.templating import (
     wants_fragment,
 )
 from promptshelf.serving.context import RequestContext, Viewer
-from promptshelf.usage.counter import Event
+from promptshelf.usage.events import Event
 from promptshelf.versions import history, pinning
 from promptshelf.versions.history import VersionSummary
 

@@ -12,7 +12,7 @@ from promptshelf.playground.renderer import Call, Question, Result
 from promptshelf.serving.context import RequestContext
 from promptshelf.serving.error_responses import ErrorResponse, error_response
 from promptshelf.upstream.errors import UpstreamError
-from promptshelf.usage.counter import Event
+from promptshelf.usage.events import Event
 from promptshelf.versions.pinning import Pin
 
 

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from promptshelf.pages.usage import Days, Which
 from promptshelf.serving.context import Viewer
 from promptshelf.usage import prompt_list, reports
-from promptshelf.usage.reports import Totals
+from promptshelf.usage.totals import Totals
 
 router = APIRouter()
 

@@ -24,7 +24,8 @@ from promptshelf.upstream.replies import (
     InputRequired,
     Rendered,
 )
-from promptshelf.usage.counter import Event, UsageCounter
+from promptshelf.usage.counter import UsageCounter
+from promptshelf.usage.events import Event
 
 MAX_ARGUMENT_BYTES = 2 * 1024 * 1024
 

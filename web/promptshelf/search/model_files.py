@@ -1,5 +1,6 @@
 """Finds an embedding model's files: in a folder, in the hub's local cache, or on the hub."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,6 +23,7 @@ def locate(model: str) -> ModelFiles:
     if folder.is_dir() or not _HUB_ID.fullmatch(model):
         return _gather(lambda name: (folder / name).resolve(strict=True))
 
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # or it calls the hub even when cached
     from huggingface_hub import hf_hub_download
 
     with suppress(OSError):  # a model that was downloaded once needs no network

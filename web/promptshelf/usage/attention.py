@@ -12,7 +12,8 @@ from promptshelf.catalog.view import CatalogView
 from promptshelf.store.columns import now
 from promptshelf.store.tables import PromptRow, UsageRow, VersionRow
 from promptshelf.usage import reports
-from promptshelf.usage.counter import Event, first_day
+from promptshelf.usage.events import Event, first_day
+from promptshelf.usage.totals import Totals
 
 Reason = Literal["failing", "deprecated", "duplicated", "unused", "undescribed"]
 
@@ -39,7 +40,7 @@ def concerns(catalog: CatalogView, duplicates: Iterable[Sequence[str]]) -> list[
     with catalog.read() as session:
         rows = session.execute(query.where(*is_listed).order_by(col(PromptRow.gateway_name)))
         for id, descriptor, origin, problem, deprecated, is_unused in rows:
-            totals = lately.get(id) or reports.Totals()
+            totals = lately.get(id) or Totals()
             if problem or totals.errors:
                 found.append(Concern("failing", id, totals.errors))
             if deprecated:

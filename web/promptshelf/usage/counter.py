@@ -2,36 +2,23 @@
 
 import threading
 from collections import Counter, defaultdict
-from datetime import date, timedelta
-from enum import StrEnum
+from datetime import date
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from sqlalchemy import func
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.tables import ServerUsageRow, SharedValueRow, UsageRow
+from promptshelf.usage.events import RECENT_DAYS, USES, Event
 from promptshelf.usage.headcount import Headcount
 from promptshelf.usage.past_days import PastDays, forgetting_sums, is_past
 
-RECENT_DAYS = 30
 MAX_CLIENT_LENGTH = 64
 _MAX_VISIT_LENGTH = 64
 _VISITS_REMEMBERED = 10_000
-
-
-class Event(StrEnum):
-    VIEW = "view"
-    PREVIEW = "preview"
-    COPY = "copy"
-    INVOCATION = "invocation"
-    ERROR = "error"
-
-
-USES = (Event.PREVIEW, Event.COPY, Event.INVOCATION)
 
 
 class _Key(NamedTuple):
@@ -43,16 +30,11 @@ class _Key(NamedTuple):
     server_id: str
 
 
-def first_day(days: int) -> date:
-    """The start of a period that ends today, in UTC."""
-    return now().date() - timedelta(days=days - 1)
-
-
 class UsageCounter:
     def __init__(self, db: Database, headcount: Headcount) -> None:
         self._db = db
         self._headcount = headcount
-        self.past_days = PastDays()
+        self.past_days = PastDays(db)
         self._pending: defaultdict[_Key, Counter[str]] = defaultdict(Counter)
         self._counted = LRUCache[tuple[str, str, Event], bool](_VISITS_REMEMBERED)
         self._lock, self._flushing = threading.Lock(), threading.Lock()
@@ -101,13 +83,11 @@ class UsageCounter:
 
     def reload(self) -> None:
         """Takes in what other replicas counted, and lets old days go."""
-        query = (
-            select(UsageRow.prompt_id, func.sum(UsageRow.count))
-            .where(UsageRow.day >= first_day(RECENT_DAYS), col(UsageRow.event).in_(USES))
-            .group_by(UsageRow.prompt_id)
-        )
-        with self._flushing, self._db.read() as session:
-            self.recent_uses = Counter({id: int(uses) for id, uses in session.exec(query)})
+        with self._flushing:
+            uses = Counter[str]()
+            for period in self.past_days.with_today(RECENT_DAYS):
+                uses.update(period.uses)
+            self.recent_uses = uses
         self._headcount.forget_past_weeks()
 
     def _add_to_totals(self, batch: dict[_Key, Counter[str]]) -> None:

@@ -2,22 +2,22 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Collection, Hashable
 from datetime import date, timedelta
-from typing import Any, TypeVar
+from itertools import chain
 
 from cachetools import LRUCache
 from sqlalchemy import func, select
 from sqlalchemy.dialects.sqlite import Insert
-from sqlmodel import Session, col
+from sqlmodel import col
 
-from promptshelf.catalog.view import CatalogView
 from promptshelf.store.columns import now
-from promptshelf.store.tables import ServerRow, SharedValueRow
+from promptshelf.store.database import Database
+from promptshelf.store.tables import ServerRow, SharedValueRow, UsageRow
+from promptshelf.usage.events import first_day
+from promptshelf.usage.totals import Period, periods
 
-T = TypeVar("T")
-
-_SUMS_REMEMBERED = 24
+_SUMS_REMEMBERED = 8
 _STAMP = "usage-of-past-days"
 _LONGEST_COMMIT = timedelta(minutes=1)
 # A server that takes another's name moves that one's counts to a new server row.
@@ -28,18 +28,20 @@ _STATE = select(
 
 
 class PastDays:
-    def __init__(self) -> None:
-        self._sums: LRUCache[Hashable, Any] = LRUCache(_SUMS_REMEMBERED)
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._sums: LRUCache[Hashable, dict[str, Period]] = LRUCache(_SUMS_REMEMBERED)
         self._lock = threading.Lock()
 
-    def sum(self, catalog: CatalogView, name: Hashable, compute: Callable[[Session], T]) -> T:
-        """`name` says which sum it is, and up to which day. Do not change what is returned."""
-        with self._lock, catalog.read() as session:
-            key = name, frozenset(catalog.servers), *session.connection().execute(_STATE).one()
+    def with_today(self, days: int, server_ids: Collection[str] | None = None) -> list[Period]:
+        """For each server, its earlier days and then today. Do not change what is returned."""
+        today, day = first_day(1), col(UsageRow.day)
+        with self._lock, self._db.read() as session:
+            key = today, days, *session.execute(_STATE).one()
             if key not in self._sums:
-                self._sums[key] = compute(session)
-            found: T = self._sums[key]
-            return found
+                self._sums[key] = periods(session, day >= first_day(days), day < today)
+            both = chain(self._sums[key].items(), periods(session, day == today).items())
+        return [period for id, period in both if server_ids is None or id in server_ids]
 
 
 def is_past(day: date) -> bool:

@@ -11,7 +11,8 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.store.batches import batches
 from promptshelf.store.tables import PromptRow
-from promptshelf.usage.reports import Totals, by_prompt
+from promptshelf.usage.reports import by_prompt
+from promptshelf.usage.totals import Totals
 
 Show = Literal["all", "active", "used", "failing", "unused"]
 Sort = Literal["name", "changed", "uses", "views", "previews", "copies", "invocations", "errors"]

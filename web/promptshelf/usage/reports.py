@@ -2,53 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func
-from sqlmodel import Session, col, select
+from sqlmodel import col, select
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.store.tables import PromptRow, ServerUsageRow, UsageRow
 from promptshelf.usage import adoption
-from promptshelf.usage.counter import RECENT_DAYS, USES, Event, first_day
+from promptshelf.usage.events import RECENT_DAYS, USES, Event, first_day
 from promptshelf.usage.past_days import PastDays
+from promptshelf.usage.totals import Totals, totals_by
 
 _DAYS_PER_TREND_POINT = 3
 _LIST_LENGTH = 10
-
-
-@dataclass
-class Totals:
-    events: Counter[str] = field(default_factory=Counter)
-    microseconds: int = 0
-
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(self.events + other.events, self.microseconds + other.microseconds)
-
-    @property
-    def counts(self) -> dict[str, int]:
-        names = ("views", "previews", "copies", "invocations", "errors")
-        return {name: self.events[event] for name, event in zip(names, Event, strict=True)}
-
-    @property
-    def uses(self) -> int:
-        return sum(self.events[event] for event in USES)
-
-    @property
-    def errors(self) -> int:
-        return self.events[Event.ERROR]
-
-    @property
-    def renders(self) -> int:
-        return self.events[Event.PREVIEW] + self.events[Event.INVOCATION]
-
-    @property
-    def latency_ms(self) -> float | None:
-        """The mean over successful renders."""
-        return round(self.microseconds / self.renders / 1000, 1) if self.renders else None
 
 
 @dataclass(frozen=True)
@@ -72,30 +42,12 @@ class Overview:
     unused_count: int
 
 
-@dataclass(frozen=True)
-class _Period:
-    by_day: dict[date, Totals]
-    by_prompt: dict[str, Totals]
-    uses: Counter[str]  # by prompt id, as are the errors
-    errors: Counter[str]
-
-    @classmethod
-    def read(cls, session: Session, *where: ColumnElement[bool]) -> "_Period":
-        prompts = _totals_by(session, UsageRow.prompt_id, *where)
-        uses = Counter({id: totals.uses for id, totals in prompts.items()})
-        errors = Counter({id: totals.errors for id, totals in prompts.items()})
-        return cls(_totals_by(session, UsageRow.day, *where), prompts, +uses, +errors)
-
-    def of(self, entry: Entry) -> Totals:
-        return self.by_prompt.get(entry.id) or Totals()
-
-
 def of_prompt(catalog: CatalogView, entry: Entry, days: int) -> PromptUsage:
     own = col(UsageRow.prompt_id) == entry.id
     with catalog.read() as session:
-        versions = _totals_by(session, UsageRow.version, own)
-        clients = _totals_by(session, UsageRow.client, own, col(UsageRow.client) != "")
-        by_day = _every_day(days, _totals_by(session, UsageRow.day, _since(days), own))
+        versions = totals_by(session, UsageRow.version, own)
+        clients = totals_by(session, UsageRow.client, own, col(UsageRow.client) != "")
+        by_day = _every_day(days, totals_by(session, UsageRow.day, _since(days), own))
     newest_first = dict(sorted(versions.items(), reverse=True))
     busiest_first = dict(sorted(clients.items(), key=lambda item: -item[1].uses))
     return PromptUsage(
@@ -118,22 +70,22 @@ def overview(catalog: CatalogView, past: PastDays, days: int) -> Overview:
         ).one()
         unused_ids = session.exec(oldest_unused.limit(_LIST_LENGTH)).all()
 
-    today = first_day(1)
-    earlier = past.sum(
-        catalog, (today, days), lambda s: _Period.read(s, _since(days), col(UsageRow.day) < today)
-    )
-    with catalog.read() as session:
-        latest = _Period.read(session, col(UsageRow.day) == today)
-    by_day = _every_day(days, earlier.by_day | latest.by_day)
+    periods = past.with_today(days, catalog.admitted)
+    by_day, uses, errors = _every_day(days, {}), Counter[str](), Counter[str]()
+    for period in periods:
+        uses.update(period.uses)
+        errors.update(period.errors)
+        for day in by_day.keys() & period.by_day.keys():
+            by_day[day] += period.by_day[day]
+
+    def total_of(id: str) -> Totals:
+        return sum((each.by_prompt[id] for each in periods if id in each.by_prompt), Totals())
 
     def leaders(ranked: Counter[str]) -> list[tuple[Entry, Totals]]:
         entries = catalog.entries([id for id, _ in ranked.most_common(_LIST_LENGTH)])
-        return [(entry, earlier.of(entry) + latest.of(entry)) for entry in entries]
+        return [(entry, total_of(entry.id)) for entry in entries]
 
-    most_used, failing = (
-        leaders(earlier.uses + latest.uses),
-        leaders(earlier.errors + latest.errors),
-    )
+    most_used, failing = leaders(uses), leaders(errors)
     unused_entries = catalog.entries(unused_ids)
     return Overview(_sum(by_day), by_day, most_used, failing, unused_entries, unused_count)
 
@@ -141,7 +93,7 @@ def overview(catalog: CatalogView, past: PastDays, days: int) -> Overview:
 def by_prompt(catalog: CatalogView, days: int) -> dict[str, Totals]:
     """Every prompt with any activity in the period, by its id."""
     with catalog.read() as session:
-        return _totals_by(session, UsageRow.prompt_id, _since(days))
+        return totals_by(session, UsageRow.prompt_id, _since(days))
 
 
 def by_day_and_client(
@@ -198,15 +150,6 @@ def _since(days: int) -> ColumnElement[bool]:
 def _every_day(days: int, totals: dict[date, Totals]) -> dict[date, Totals]:
     period = (first_day(days) + timedelta(days=n) for n in range(days))
     return {day: totals.get(day, Totals()) for day in period}
-
-
-def _totals_by(session: Session, key: Any, *where: ColumnElement[bool]) -> dict[Any, Totals]:
-    sums = select(key, UsageRow.event, func.sum(UsageRow.count), func.sum(UsageRow.microseconds))
-    totals: defaultdict[Any, Totals] = defaultdict(Totals)
-    for value, event, count, time in session.exec(sums.where(*where).group_by(key, UsageRow.event)):
-        totals[value].events[event] = int(count)
-        totals[value].microseconds += int(time)
-    return dict(totals)
 
 
 def _sum(parts: dict[Any, Totals]) -> Totals:

@@ -62,6 +62,9 @@ function showBesideItsForm() {
 const ownAddress = refused?.dataset.action ? refused.dataset.page : document.querySelector("[data-address]")?.dataset.address;
 if (ownAddress) history.replaceState(history.state, "", ownAddress);
 
+// Nor does a reload say again that something was saved.
+if (document.querySelector("#confirmation")) history.replaceState(history.state, "", location.href.replace(/[?&]done=\w+/, ""));
+
 // The browser's own memory of fields would hand them to the next person who presses Back.
 for (const form of document.querySelectorAll("form[method=post]")) form.autocomplete = "off";
 

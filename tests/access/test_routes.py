@@ -22,6 +22,7 @@ ROLES = (
     (r"\w+ /(tokens|people).*", Role.ADMIN),
     (r"POST /api/v1/servers/{id}/prompts|\w+ /prompts/(new|{id}/edit)", Role.EDITOR),
     (r"(POST|PUT|DELETE) (/api/v1)?/prompts/{id}/(source|.*labels.*)", Role.EDITOR),
+    (r"POST /servers/{id}/proposals/{name}/withdraw", Role.EDITOR),
     (r"GET /servers/(new|{id})/repository", Role.ADMIN),
     (r"(POST|PUT|PATCH|DELETE) (/api/v1)?/servers.*", Role.ADMIN),
     (r"GET /servers/(new|{id}/edit|{id}/oauth/.*)", Role.ADMIN),

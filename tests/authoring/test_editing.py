@@ -111,12 +111,12 @@ def test_a_proposal_is_a_branch_until_it_is_merged(start_app, repository):
     )
     assert repository.git("show", f"{first['branch']}:prompts/a.md") == "Two\r\n"
     assert repository.git("rev-parse", "main").strip() == main
-    assert first["branch"] in app.http.get(found["url"]).text
+    assert ">Better</a>" in app.http.get(found["url"]).text
     source = app.get(f"/prompts/{found['id']}/source")
     repository.git("merge", first["branch"])
     assert put(app, found, text="Three", revision=source["revision"]).status_code == 409
     app.refresh("team")
-    assert first["branch"] not in app.http.get(found["url"]).text
+    assert ">Better</a>" not in app.http.get(found["url"]).text
 
 
 def test_a_refused_push_keeps_the_draft(start_app, repository):
@@ -163,7 +163,9 @@ def test_a_draft_survives_a_reload_and_a_conflict(start_app, folder, browser):
         expect(page.get_by_label("Source")).to_have_value("Explain {{topic}}.")
         page.get_by_role("button", name="Save").click()
 
-        expect(page.get_by_role("button", name="Preview")).to_be_visible()
+        expect(page.locator("#confirmation")).to_contain_text("Saved. This is version")
+        page.reload()
+        expect(page.locator("#confirmation")).to_have_count(0)
         assert (folder / "review.md").read_text() == "Explain {{topic}}."
         page.goto(page.url + "/history?to=1")
         page.get_by_role("link", name="Restore this version").click()
@@ -183,6 +185,7 @@ def test_a_newcomer_writes_a_first_prompt_without_a_flag_or_a_script(tmp_path, b
         copy, original = (
             app.settle().prompt(name) for name in ("explain-code-copy", "explain-code")
         )
+        assert copy["arguments"] == original["arguments"]
         assert (
             app.render(copy, {"code": "x"}).json()["text"]
             == app.render(original, {"code": "x"}).json()["text"]

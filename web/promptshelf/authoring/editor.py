@@ -6,7 +6,8 @@ from functools import partial
 
 from anyio.to_thread import run_sync
 
-from promptshelf.authoring import saving
+from promptshelf.authoring import proposals, saving
+from promptshelf.authoring.proposals import Proposal
 from promptshelf.authoring.saving import Edit, Outcome, Source
 from promptshelf.catalog import identity
 from promptshelf.catalog.entry import Entry
@@ -14,6 +15,7 @@ from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Forbidden, Gone, NotFound, Refusal
 from promptshelf.sources.declared import Sources
+from promptshelf.sources.library.git.clone import Clone
 from promptshelf.sources.library.location import OWN_LIBRARY, is_starter, library_at
 from promptshelf.sources.spec import Library
 from promptshelf.store.database import Database
@@ -62,6 +64,18 @@ class PromptEditor:
         with suppress(UpstreamError, Refusal):  # the file is saved, and the next refresh finds it
             await self.supervisor.refresh(server)
         return server, outcome
+
+    async def proposed_texts(self, server: Server, proposal: Proposal) -> tuple[str, str]:
+        return await with_git(partial(proposals.texts, await self._clone(server), proposal))
+
+    async def withdraw(self, server: Server, proposal: Proposal) -> None:
+        check_editable(server)
+        await with_git(partial(proposals.withdraw, self.db, await self._clone(server), proposal))
+
+    async def _clone(self, server: Server) -> Clone:
+        clone = (await self._files(server)).clone
+        assert clone
+        return clone
 
     async def _own_server(self) -> Server:
         (await self.library(None)).folder.mkdir(parents=True, exist_ok=True)

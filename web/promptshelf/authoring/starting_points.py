@@ -38,7 +38,7 @@ def blank_file(path: str) -> str:
 def as_new_file(version: Version) -> str:
     """Declared arguments fill `{{name}}` in every dialect, so this reads alike in any library."""
     descriptor, text = version.descriptor, version.text or ""
-    known = ("name", "description", "required", "default")
+    known = ("name", "title", "description", "required", "default")
     arguments = [
         {k: v for k, v in each.json.items() if k in known} for each in descriptor.arguments
     ]

@@ -10,6 +10,7 @@ from promptshelf.discovery.browse import Filters
 from promptshelf.errors import Conflict, Invalid
 from promptshelf.pages.catalog import show_catalog
 from promptshelf.pages.collection_members import show_manager
+from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.form_problem import FormProblem, Opened
 from promptshelf.pages.templating import Text, redirect, render
 from promptshelf.serving.context import Editor, RequestContext, Viewer
@@ -50,7 +51,7 @@ def edit_collection(
     except (Invalid, Conflict) as error:
         changed = {field: typed[field] for field in typed if typed[field] != opened.get(field)}
         return show_manager(ctx, slug, problem=FormProblem("details", error, changed))
-    return redirect(f"/collections/{slug}")
+    return confirmed(f"/collections/{slug}")
 
 
 @router.post("/{slug}/pin")

@@ -10,11 +10,13 @@ from fastapi import APIRouter, Query, Response
 from promptshelf.authoring import starting_points
 from promptshelf.authoring.draft_preview import preview_draft
 from promptshelf.authoring.editor import check_editable
+from promptshelf.authoring.proposals import proposal_url
 from promptshelf.authoring.saving import ChangedMeanwhile, Edit, Source
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.server import Server
 from promptshelf.errors import NotFound, Refusal
 from promptshelf.pages.argument_form import ArgumentForm, Submitted, field_name
+from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.templating import redirect, render, wants_fragment
 from promptshelf.serving.context import Editor, RequestContext
 from promptshelf.serving.error_responses import ErrorResponse, error_response
@@ -117,11 +119,11 @@ async def _submit(ctx: RequestContext, draft: Draft, form: ArgumentForm) -> Resp
         return await _show(ctx, draft, error_response(error), is_conflict=True)
     except (Refusal, UpstreamError) as error:
         return await _show(ctx, draft, error_response(error))
-    entry = draft.entry
-    if entry is None and outcome.status == "saved":
-        catalog = ctx.core.view_for(ctx.caller)  # a fresh one, as the library may be new
-        entry = await run_sync(catalog.at_path, server, draft.edit.path.strip())
-    return redirect(entry.url if entry else f"/servers/{server.id}")
+    if outcome.branch:
+        return redirect(proposal_url(server.id, outcome.branch))
+    catalog = ctx.core.view_for(ctx.caller)  # a fresh one, as the library may be new
+    entry = draft.entry or await run_sync(catalog.at_path, server, draft.edit.path.strip())
+    return confirmed(entry.url, "edited") if entry else confirmed(f"/servers/{server.id}")
 
 
 async def _show(

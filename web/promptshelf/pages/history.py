@@ -10,6 +10,7 @@ from pydantic import BeforeValidator
 from promptshelf.catalog.identity import digest
 from promptshelf.curation import examples
 from promptshelf.errors import Conflict
+from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.prompt import render_tab
 from promptshelf.pages.templating import Text, redirect
 from promptshelf.serving.context import Admin, Editor, Viewer
@@ -71,7 +72,7 @@ def set_note(ctx: Editor, id: str, number: int, note: Text = "", based_on: Text 
         theirs = f"changed this note to “{stored}”" if stored else "removed this note"
         raise Conflict(f"Someone else has just {theirs}. Save again to replace it with yours.")
     history.set_note(ctx.catalog, entry, number, note)
-    return redirect(f"{entry.url}/history?to={number}")
+    return confirmed(f"{entry.url}/history?to={number}")
 
 
 @router.post("/capture")

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Invalid, Refusal
+from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.templating import redirect, render
 from promptshelf.servers.draft import GitAccess, ServerDraft
 from promptshelf.serving.context import Admin, RequestContext
@@ -64,7 +65,7 @@ async def edit_repository(ctx: Admin, id: str, typed: Typed) -> Response:
         await ctx.core.server_editor.edit(server, typed.draft(server))
     except Refusal as refusal:
         return _form(ctx, server, typed, refusal)
-    return redirect(f"/servers/{id}")
+    return confirmed(f"/servers/{id}")
 
 
 def _repository(ctx: RequestContext, id: str) -> Server:

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Conflict, Invalid, Refusal
+from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.templating import redirect, render
 from promptshelf.servers.draft import ServerDraft
 from promptshelf.serving.context import Admin, RequestContext
@@ -114,7 +115,8 @@ async def _submit(ctx: RequestContext, server: Server | None, typed: ServerForm)
         return _form(ctx, server, typed, problem=error)
     except Refusal as refusal:
         return _form(ctx, server, typed, refusal.status, problem=refusal)
-    return redirect("/servers")  # which follows it as it connects
+    # The list follows a server as it connects.
+    return confirmed("/servers") if server else redirect("/servers")
 
 
 async def _check_unchanged(ctx: RequestContext, server: Server, typed: ServerForm) -> None:

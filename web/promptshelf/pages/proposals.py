@@ -1,0 +1,56 @@
+"""A change that was proposed to a repository: reading it, and withdrawing it."""
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Response
+
+from promptshelf.access.caller import Caller
+from promptshelf.authoring import proposals
+from promptshelf.authoring.proposals import Proposal
+from promptshelf.errors import Forbidden, Refusal
+from promptshelf.pages.confirmation import confirmed
+from promptshelf.pages.templating import render
+from promptshelf.serving.context import Editor, Viewer
+from promptshelf.upstream.errors import UpstreamError
+from promptshelf.versions.word_diff import diff
+
+router = APIRouter(prefix="/servers/{id}/proposals/{name}")
+
+
+@router.get("")
+async def proposal_page(ctx: Viewer, id: str, name: str) -> Response:
+    server = ctx.catalog.server(id)
+    proposal = await run_sync(proposals.find, ctx.catalog, server, name)
+    texts, problem = ("", ""), ""
+    try:
+        texts = await ctx.core.prompt_editor.proposed_texts(server, proposal)
+    except (Refusal, UpstreamError) as error:
+        problem = str(error)
+
+    def drawn() -> Response:
+        return render(
+            ctx,
+            "authoring/proposal.html",
+            server=server,
+            proposal=proposal,
+            entry=ctx.catalog.at_path(server, proposal.path),
+            changes=diff(*texts),
+            problem=problem,
+            may_withdraw=server.setup.editable and _may_withdraw(ctx.caller, proposal),
+        )
+
+    return await run_sync(drawn)
+
+
+@router.post("/withdraw")
+async def withdraw_proposal(ctx: Editor, id: str, name: str) -> Response:
+    server = ctx.catalog.server(id)
+    proposal = await run_sync(proposals.find, ctx.catalog, server, name)
+    if not _may_withdraw(ctx.caller, proposal):
+        raise Forbidden(f"Only {proposal.author} or an admin can withdraw this proposal.")
+    await ctx.core.prompt_editor.withdraw(server, proposal)
+    entry = await run_sync(ctx.catalog.at_path, server, proposal.path)
+    return confirmed(entry.url if entry else f"/servers/{id}", "withdrawn")
+
+
+def _may_withdraw(caller: Caller, proposal: Proposal) -> bool:
+    return caller.is_admin or (caller.is_editor and caller.name == proposal.author)

@@ -1,7 +1,7 @@
 // Run, follow-ups and the grid, and knowing whether the answers on show still match the form.
 
-import { isReturning, keep, recall } from "./storage.js";
-import { sendForUpdates, stopWithin } from "./updates.js";
+import { beforeLeaving, isReturning, keep, recall } from "./storage.js";
+import { markStopped, sendForUpdates, stopWithin } from "./updates.js";
 
 const answers = document.querySelector("#answers");
 const source = document.querySelector("#arguments, #side-by-side");
@@ -48,6 +48,20 @@ if (source?.id === "side-by-side") {
   const store = () => keep(storedAs, Object.fromEntries(fields.map((each) => [each.name, each.value])));
   source.addEventListener("input", store);
   store();
+}
+
+// An answer cost money and the server keeps none, so this tab holds it for Back and a reload.
+if (answers) {
+  const storedAs = `answers ${location.pathname}${location.search}`;
+  const kept = isReturning && !answers.firstElementChild && recall(storedAs);
+  if (kept) {
+    answers.innerHTML = kept.html; // drawn and escaped by our templates
+    answered = kept.answered;
+    htmx.process(answers);
+    markStopped(answers);
+    markOutdated();
+  }
+  beforeLeaving(() => keep(storedAs, answers.querySelector(".answer") && { html: answers.innerHTML, answered }));
 }
 
 document.addEventListener("click", ({ target }) => target.closest("[data-stop]") && stopWithin(target));

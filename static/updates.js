@@ -60,7 +60,7 @@ function apply({ id, html, text }) {
   if (hadFocus) (element.querySelector("[data-stop], textarea") ?? element).focus({ preventScroll: true });
 }
 
-function markStopped(target) {
+export function markStopped(target) {
   for (const text of target.querySelectorAll(".arriving")) text.classList.remove("arriving");
   for (const place of target.querySelectorAll("[data-running]")) {
     if (place.contains(document.activeElement)) target.focus({ preventScroll: true });

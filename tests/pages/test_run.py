@@ -136,3 +136,31 @@ def test_a_run_becomes_an_example_that_the_grid_checks(page, visit, provider):
     row = page.get_by_role("row", name="Example 3")
     row.get_by_text("Fail", exact=True).last.click()
     expect(row.get_by_text("Tokyo")).to_be_visible()
+
+
+def test_an_answer_waits_in_the_tab_through_back_and_a_reload(page, visit, provider):
+    visit("capital")
+    run_on(page, "France")
+    page.get_by_placeholder("Follow up").wait_for()
+
+    page.get_by_role("link", name="Changes").click()
+    page.wait_for_url("**/changes")
+    page.go_back(wait_until="commit")
+    expect(page.locator("body:not([inert]) #run-0-text")).to_have_text("Paris is the capital.")
+    expect(page.locator("#answers").get_by_text("Out of date")).to_be_hidden()
+    page.get_by_role("textbox", name="country").fill("Peru")
+    page.reload()
+    expect(page.locator("#answers").get_by_text("Out of date")).to_be_visible()
+    assert len(provider.requests) == 1
+
+    provider.replies = [Reply("So far", then="hang")]
+    page.get_by_placeholder("Follow up").fill("Certain?")
+    page.keyboard.press("Enter")
+    expect(page.locator("#run-0-text")).to_have_text("So far")
+    page.reload()
+    expect(page.locator("#run-0")).to_contain_text("Stopped")
+    assert len(provider.requests[-1]["messages"]) == 3
+
+    visit("asks")
+    visit("capital")
+    expect(page.locator(".answer")).to_have_count(0)

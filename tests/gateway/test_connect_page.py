@@ -99,3 +99,16 @@ def test_a_token_made_on_the_page_goes_into_each_snippet(start_shared, browser):
             "href", re.compile(token)
         )
         assert token not in page.url and app.as_token(token).prompts()
+
+
+@pytest.mark.slow
+def test_where_guests_are_admitted_an_editor_needs_a_token_for_more(start_shared, scripted):
+    closed = scripted(prompt("payroll")).entry | {"promptshelf": {"groups": ["finance"]}}
+    app = start_shared({"hr": closed}, anonymous=True)
+    member = app.holder("viewer", "finance")
+    only_hr = f"/connect?scope=servers/{member.servers()['hr']['id']}"
+
+    for person in (app, member):
+        assert "needs a token to see restricted servers" in person.http.get("/connect").text
+    assert "works only with a token" in member.http.get(only_hr).text
+    assert "works only with a token" not in member.http.post(only_hr).text

@@ -9,6 +9,7 @@ from promptshelf.catalog.view import CatalogView
 from promptshelf.curation import upkeep
 from promptshelf.curation.edits import Edit
 from promptshelf.discovery import browse
+from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.form_problem import Opened
 from promptshelf.pages.prompt import render_tab
 from promptshelf.pages.templating import Text, redirect
@@ -31,23 +32,32 @@ def upkeep_page(ctx: Editor, id: str, q: str = "") -> Response:
 @router.post("/owner")
 def set_owner(ctx: Editor, id: str, opened: Opened, owner: Text = "") -> Response:
     entry = ctx.catalog.entry(id)
-    owner = Edit(owner, opened.get("owner")).applied_to(entry.assigned_owner or "", "owner")
-    upkeep.save(ctx.catalog, [entry], upkeep.owned_by(owner))
-    return redirect(f"{entry.url}/upkeep")
+    upkeep.save(ctx.catalog, [entry], _new_owner(entry, owner, opened))
+    return confirmed(entry.url)
 
 
 @router.post("/deprecate")
-def deprecate(ctx: Editor, id: str, replaced_by: Text = "", move: Switch = False) -> Response:
+def deprecate(
+    ctx: Editor,
+    id: str,
+    opened: Opened,
+    owner: Text = "",
+    replaced_by: Text = "",
+    move: Switch = False,
+) -> Response:
     entry = ctx.catalog.entry(id)
+    new_owner = _new_owner(entry, owner, opened) if "owner" in opened else {}
     upkeep.retire(ctx.catalog, [entry], replaced_by, move=move)
-    return redirect(f"{entry.url}/upkeep")
+    upkeep.save(ctx.catalog, [entry], new_owner)
+    return confirmed(entry.url)
 
 
 @router.post("/reinstate")
-def reinstate(ctx: Editor, id: str) -> Response:
+def reinstate(ctx: Editor, id: str, opened: Opened, owner: Text = "") -> Response:
     entry = ctx.catalog.entry(id)
-    upkeep.save(ctx.catalog, [entry], upkeep.reinstated())
-    return redirect(f"{entry.url}/upkeep")
+    new_owner = _new_owner(entry, owner, opened) if "owner" in opened else {}
+    upkeep.save(ctx.catalog, [entry], upkeep.reinstated() | new_owner)
+    return confirmed(entry.url)
 
 
 @router.post("/keep")
@@ -62,6 +72,11 @@ def keep_one_copy(
     others = ctx.catalog.entries([each for each in copies if each != kept.id])
     upkeep.retire(ctx.catalog, others, kept.id, move=move)
     return redirect(f"/duplicates?kept={kept.id}")
+
+
+def _new_owner(entry: Entry, typed: str, opened: dict[str, str]) -> upkeep.Changes:
+    edit = Edit(typed, opened.get("owner"))
+    return upkeep.owned_by(edit.applied_to(entry.assigned_owner or "", "owner"))
 
 
 def _candidates(catalog: CatalogView, entry: Entry, q: str) -> list[Entry]:

@@ -188,6 +188,7 @@ def test_connect_on_a_server_without_oauth_stays_on_its_page(page, app, site, ex
     expected_statuses.add(502)
     url = f"/servers/{app.servers()['eng']['id']}"
     page.goto(url)
+    page.get_by_text("Authorization", exact=True).click()
     button(page, "Connect eng").click()
 
     expect(page.locator("#refused + .card")).to_contain_text("Authorization")

@@ -7,9 +7,15 @@ from playwright.sync_api import expect
 
 from pages.site import Site
 from support.browser import chromium
+from support.programs import node_package
 
 PATIENCE_MS = 20_000
 STATUS_LINE = "Failed to load resource: the server responded with a status of {} "
+WIDE, NARROW = {"width": 1360, "height": 820}, {"width": 360, "height": 640}
+AUDIT = """async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+    return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+}"""
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -82,7 +88,7 @@ def tab(open_page):
 
 @pytest.fixture
 def page(tab):
-    tab.set_viewport_size({"width": 1360, "height": 820})
+    tab.set_viewport_size(WIDE)
     tab.emulate_media(color_scheme="light")
     yield tab
     tab.unroute_all(behavior="ignoreErrors")
@@ -92,3 +98,25 @@ def page(tab):
         tab.evaluate("addEventListener('visibilitychange', () => sessionStorage.clear())")
         tab.goto("about:blank")
     tab.context.clear_cookies()
+
+
+@pytest.fixture(scope="module")
+def axe():
+    return (node_package("axe-core") / "axe.min.js").read_text("utf-8")
+
+
+@pytest.fixture
+def audit(page, axe):
+    """Checks the page as it stands with axe-core: on a phone, in dark and in light."""
+
+    def check():
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe)
+        for theme, size in (("light", NARROW), ("dark", WIDE), ("light", WIDE)):
+            page.emulate_media(color_scheme=theme)
+            page.set_viewport_size(size)
+            where = f"{page.url} in {theme} at {size['width']} px"
+            assert page.evaluate("document.documentElement.scrollWidth") == size["width"], where
+            assert page.evaluate(AUDIT) == [], where
+
+    return check

@@ -103,7 +103,7 @@ def url_request(url):
     return {"mode": "url", "message": "Sign in first.", "url": url, "elicitationId": "sign-in"}
 
 
-def start(site):
+def start(site, **settings):
     """The app, after a breaking change, a month of use, an outage and some curation."""
     plain = [
         prompt("every-kind", icons=[svg_icon('<circle cx="12" cy="12" r="9"/>')]),
@@ -127,7 +127,7 @@ def start(site):
     long = prompt(LONG_WORD, f"{LONG_WORD}?", description=f"{LONG_WORD} " * 3)
     site.server(LONG_WORD[:64], long, review(), results={"review_pr": REVIEW_TEXT})
     oncall = site.server("oncall", prompt("postmortem", "timeline", title="Incident review"))
-    app = site.start(capture="all")
+    app = site.start(capture="all", **settings)
     eventually(lambda: app.versions(app.prompt("review_pr", "eng"))[0]["text"])
 
     changed = REVIEW_TEXT.replace("List risks first", "List the worst risks first, then nits")

@@ -12,16 +12,20 @@ class Site:
     def __init__(self, folder, stack):
         self.folder = folder
         self.servers = {}
+        self.entries = {}  # for the config file, beside those of `servers`
         self._stack = stack
 
     def server(self, name, *prompts, **settings):
         server = ScriptedServer(self.folder, "http", prompts=list(prompts), **settings)
-        self.servers[name] = self._stack.enter_context(server)
+        self.servers[name] = self.keep(server)
         return server
 
-    def start(self, **settings):
+    def start(self, kind=App, **settings):
         entries = {name: server.entry for name, server in self.servers.items()}
-        return self._stack.enter_context(App(self.folder, entries, **settings)).settle()
+        return self.keep(kind(self.folder, entries | self.entries, **settings)).settle()
+
+    def keep(self, running):
+        return self._stack.enter_context(running)
 
 
 class Delayed:

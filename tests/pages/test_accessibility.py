@@ -1,4 +1,4 @@
-"""Every page, with content in it: axe-core in both themes, the keyboard, and a narrow screen."""
+"""The states that a page reaches through use, and the keyboard. See also test_every_page.py."""
 
 import pytest
 from playwright.sync_api import expect
@@ -6,13 +6,6 @@ from playwright.sync_api import expect
 from pages import showcase
 from pages.showcase import LONG_WORD
 from pages.site import field, preview
-from support.programs import node_package
-
-AUDIT = """async () => {
-    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
-    return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
-}"""
-WIDE, NARROW = {"width": 1360, "height": 820}, {"width": 360, "height": 640}
 
 
 @pytest.fixture(scope="module")
@@ -20,75 +13,9 @@ def app(site):
     return showcase.start(site)
 
 
-@pytest.fixture(scope="module")
-def axe():
-    return (node_package("axe-core") / "axe.min.js").read_text("utf-8")
-
-
-@pytest.fixture
-def audit(page, axe):
-    """Checks the page as it stands, in light on a desktop and in dark on a phone."""
-
-    def check():
-        if not page.evaluate("'axe' in window"):
-            page.evaluate(axe)
-        assert page.evaluate(AUDIT) == [], f"{page.url} in light"
-        page.emulate_media(color_scheme="dark")
-        page.set_viewport_size(NARROW)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, page.url
-        assert page.evaluate(AUDIT) == [], f"{page.url} in dark"
-        page.emulate_media(color_scheme="light")
-        page.set_viewport_size(WIDE)
-
-    return check
-
-
-@pytest.mark.parametrize(
-    "path",
-    [
-        "/?q=reveiw+unbroken",
-        "/collections",
-        "/changes",
-        "/usage",
-        "/usage/attention",
-        "/webhooks",
-        "{review}/upkeep",
-        "/usage/prompts",
-        "/servers",
-        "/servers/{server}",
-        "/connect",
-        "/nowhere",
-        "{review}/history",
-        "{review}/history?view=split",
-        "{review}/usage",
-        "{review}/compare/{fork}",
-        "{long}/descriptor",
-    ],
-)
-def test_a_page_is_accessible(page, app, audit, expected_statuses, path):
-    if path == "/nowhere":
-        expected_statuses.add(404)
-    places = {
-        "review": app.prompt("review_pr", "eng")["url"],
-        "fork": app.prompt("review_pr", LONG_WORD[:64])["id"],
-        "long": app.prompt(LONG_WORD)["url"],
-        "server": app.servers()[LONG_WORD[:64]]["id"],
-    }
-    page.goto(path.format(**places))
-    page.locator("main details:not(.popover)").evaluate_all("all => all.map(d => d.open = true)")
-    audit()
-
-
 def test_the_starter_library_says_how_to_connect_and_is_accessible(page, start_app, audit):
     page.goto(start_app().url)
     expect(page.get_by_label("Connect your own servers")).to_contain_text("--config .mcp.json")
-    audit()
-
-
-def test_a_collection_being_edited_is_accessible(page, audit):
-    page.goto("/collections")
-    page.locator(".prompt-link").first.click()
-    page.get_by_role("link", name="Manage").click()
     audit()
 
 

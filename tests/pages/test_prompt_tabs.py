@@ -99,3 +99,12 @@ def test_a_typed_owner_is_kept_by_every_button_beside_it(page, app):
 
     app.http.post(f"{app.prompt('old')['url']}/deprecate")
     assert upkeep() == ("Docs", None)
+
+
+def test_a_files_history_speaks_of_capture_only_once_it_is_off(page, app):
+    page.goto(app.prompt("heir")["url"] + "/history")
+    expect(page.locator("#capture")).to_have_count(0)
+
+    button(page, "Switch capture off").click()
+
+    expect(page.locator("#capture")).to_contain_text("switched off for this prompt")

@@ -41,7 +41,7 @@ def test_an_admin_tests_adds_and_edits_without_javascript(browser, start_app, sc
         expect(page.get_by_label("Headers")).to_have_value("X-Key: ***")
         page.get_by_label("Groups").fill("ops\nsecurity team")
         press(page, "Save")
-        page.wait_for_url("**/servers")
+        expect(page.locator("#confirmation")).to_have_text("Saved.")
     assert app.refresh("<team>").status_code == 200
     assert app.servers()["<team>"]["groups"] == ["ops", "security team"]
     assert server.calls("prompts/list")[-1]["headers"]["x-key"] == "a-typed-secret"

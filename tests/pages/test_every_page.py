@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from pages import team_showcase
 from pages.site import button, field
-from promptshelf.pages import ROUTERS
+from promptshelf.pages import catalog
+from promptshelf.pages.routes import ROUTERS
 
 # By route, the addresses to visit. `team_showcase` fills in what is in braces.
 PAGES = {
@@ -76,7 +77,8 @@ def visit(page, app):
 
 
 def test_no_page_is_left_out():
-    routes = iter_route_contexts([route for router in ROUTERS for route in router.routes])
+    routers = (catalog.router, *ROUTERS)
+    routes = iter_route_contexts([route for router in routers for route in router.routes])
 
     assert {each.path for each in routes if "GET" in each.methods} == PAGES.keys() | NOT_PAGES
 

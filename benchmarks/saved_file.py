@@ -2,12 +2,12 @@
 
 import shutil
 import time
-from statistics import median
+from statistics import mean
 
 from benchmarks.bench import TODAY, Bench
 from benchmarks.rig import report, wait_until
 
-SAVES = 9
+SAVES = 16  # enough for the index to merge its segments twice
 WINDOW_SECONDS = 2  # long enough for the index to have settled
 
 
@@ -23,11 +23,14 @@ def _cost_among(bench: Bench, count: int) -> float:
     with TODAY.serving(bench.new_database(), "--prompts", library) as app:
         app.wait_for_servers()
         app.wait_until_idle()
+        before = app.cpu_seconds
+        time.sleep(5 * WINDOW_SECONDS)
+        idle = (app.cpu_seconds - before) / 5
         for number, file in enumerate(files[:SAVES]):
             word, before = f"freshly{number}saved", app.cpu_seconds
             file.write_text(f"{file.read_text('utf-8')}\n\n{word}\n", encoding="utf-8")
             time.sleep(WINDOW_SECONDS)
             wait_until(lambda word=word: app.count(word), pause=0.5)
-            costs.append(1000 * (app.cpu_seconds - before))
+            costs.append(1000 * (app.cpu_seconds - before - idle))
     shutil.rmtree(library)
-    return median(costs)
+    return mean(costs)

@@ -14,7 +14,7 @@ from support.provider import KEY, Reply
 def run_test(tmp_path, provider, monkeypatch, capsys):
     """In this process, where the provider's library is already loaded."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("promptshelf.cli.test.configure_logging", lambda: None)
+    monkeypatch.setattr(sys.modules["promptshelf.cli.test"], "configure_logging", lambda: None)
     provider.replies = capitals.geographer
 
     def run(*options, source=("--prompts", "library")):

@@ -105,6 +105,8 @@ def test_an_admin_adds_a_private_repository_over_https(
     assert "needs credentials" in server["error"]
     app.http.post(f"/servers/{server['id']}/repository", data=form | {"token": "sesame-1234"})
     app.server_when("team", "ok")
+    outdated = form | {"based_on": "what another admin has since replaced"}
+    assert app.http.post(f"/servers/{server['id']}/repository", data=outdated).status_code == 409
 
     found = app.prompt("a")
     source = app.get(f"/prompts/{found['id']}/source")

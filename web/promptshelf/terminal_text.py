@@ -13,7 +13,3 @@ def inert(line: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(CONTROL.sub(" ", text).split())
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -62,7 +62,7 @@ class PromptEditor:
             )
         outcome = await run_sync(saving.save, self.db, server, files.library, edit)
         with suppress(UpstreamError, Refusal):  # the file is saved, and the next refresh finds it
-            await self.supervisor.refresh(server)
+            await self.supervisor.worker(server).take_in(files.library.folder / edit.path.strip())
         return server, outcome
 
     async def proposed_texts(self, server: Server, proposal: Proposal) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from sqlmodel import select
 
-from promptshelf.authoring.drafts import compile_draft, prompt_file
+from promptshelf.authoring.drafts import compile_draft
 from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Conflict, Invalid, NotFound, Unavailable
@@ -101,7 +101,7 @@ def _checked(server: Server, library: Library, edit: Edit) -> tuple[Path, EditRo
     message = edit.message.replace("\r\n", "\n").strip()
     if len(message) > MAX_MESSAGE_LENGTH or not message.replace("\n", "").isprintable():
         raise Invalid(f"A message is plain text of up to {MAX_MESSAGE_LENGTH:,} characters.")
-    prompt = compile_draft(library, edit.path, edit.text, quickly=edit.revision is not None)
+    prompt = compile_draft(library, edit.path, edit.text, quickly=False)
     row = EditRow(
         server_id=server.id,
         path=prompt.candidate.path,
@@ -109,7 +109,7 @@ def _checked(server: Server, library: Library, edit: Edit) -> tuple[Path, EditRo
         author=edit.author,
         message=message,
     )
-    return real_path(prompt_file(library, edit.path).file), row
+    return real_path(prompt.candidate.file), row
 
 
 def _new_content(file: Path, edit: Edit, row: EditRow) -> bytes | None:

@@ -25,6 +25,7 @@ from promptshelf.store.tables import CURRENT_VERSION, PromptRow, ServerRow, Vers
 log = logging.getLogger(__name__)
 
 _BATCH = 250
+_STAMPS = select(col(ServerRow.id), col(ServerRow.stamp)).order_by(col(ServerRow.configured))
 _WITH_TEXT = select(col(VersionRow.text), *ENTRY_COLUMNS).join_from(
     PromptRow, VersionRow, CURRENT_VERSION
 )
@@ -56,11 +57,7 @@ class Mirror:
                     self._catch_up_or_start_over(session, server.id)
 
     def outdated(self) -> list[str]:
-        with self._db.read() as session:
-            stamps = session.execute(
-                select(col(ServerRow.id), col(ServerRow.stamp)).order_by(col(ServerRow.configured))
-            )
-            changed = [id for id, stamp in stamps if self._stamps.get(id) != stamp]
+        changed = [id for id, stamp in self._db.rows(_STAMPS) if self._stamps.get(id) != stamp]
         return [id for id in changed if id not in self._paused]
 
     @contextmanager

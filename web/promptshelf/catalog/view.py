@@ -1,12 +1,14 @@
 """The catalog as one caller may see it. Every read starts here, so groups are enforced here."""
 
+import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
 from anyio.to_thread import run_sync
-from sqlalchemy import Executable, bindparam, func, select
+from sqlalchemy import Executable, Text, bindparam, cast, func, select
 from sqlalchemy.dialects.sqlite import Insert
 from sqlmodel import Session, SQLModel, col
 
@@ -19,7 +21,7 @@ from promptshelf.search import Document, Neighbours, Query, QueryTooLong, Result
 from promptshelf.store.columns import AnyText
 from promptshelf.store.database import Database
 from promptshelf.store.enums import Status
-from promptshelf.store.tables import CURRENT_VERSION, PromptRow, StarRow, VersionRow
+from promptshelf.store.tables import CURRENT_VERSION, CollectionRow, PromptRow, StarRow, VersionRow
 
 _ENTRIES = select(col(PromptRow.server_id), *ENTRY_COLUMNS)
 _AMONG_IDS = col(PromptRow.id).in_(bindparam("value", expanding=True))
@@ -27,14 +29,14 @@ _BY_IDS = _ENTRIES.where(_AMONG_IDS)
 _BY_ID = _ENTRIES.where(col(PromptRow.id) == bindparam("value"))
 _BY_GATEWAY_NAME = _ENTRIES.where(col(PromptRow.gateway_name) == bindparam("value"))
 _BY_NAME = _ENTRIES.where(col(PromptRow.name) == bindparam("value"), ~col(PromptRow.removed))
-_LATEST_ON_SERVER = (
-    _ENTRIES.where(col(PromptRow.server_id) == bindparam("value"))
-    .order_by(col(PromptRow.revision).desc())
-    .limit(200)
+_MENTIONING = _ENTRIES.where(
+    cast(col(PromptRow.origin), Text).contains(bindparam("value"), escape="/"),
+    ~col(PromptRow.removed),
 )
 _CURRENT = select(col(PromptRow.id)).join(VersionRow, CURRENT_VERSION).where(_AMONG_IDS)
 _TEXTS = _CURRENT.add_columns(col(VersionRow.text))
 _OPENINGS = _CURRENT.add_columns(func.substr(VersionRow.text, 1, 300, type_=AnyText))
+_COLLECTION_REVISION = select(col(CollectionRow.revision)).filter_by(slug=bindparam("slug"))
 _STARS = (
     select(col(PromptRow.id), col(PromptRow.server_id), col(PromptRow.changed_at) > StarRow.seen_at)
     .join(StarRow)
@@ -121,9 +123,10 @@ class CatalogView:
         return [each for each in self._select(_BY_NAME, name) if each.server.id in self.searchable]
 
     def at_path(self, server: Server, path: str) -> Entry | None:
-        """The prompt that a file has just become, which is among its library's last to change."""
-        entries = self._select(_LATEST_ON_SERVER, server.id)
-        return next((each for each in entries if each.path == path and not each.removed), None)
+        # PostgreSQL cannot look inside JSON that holds a NUL, so the stored text is searched.
+        pattern = re.sub("[/%_]", r"/\g<0>", json.dumps(path))
+        on_server = _MENTIONING.where(col(PromptRow.server_id) == server.id)
+        return next((each for each in self._select(on_server, pattern) if each.path == path), None)
 
     def texts(self, entries: Sequence[Entry]) -> dict[str, str | None]:
         """The captured text of each entry's current version, by prompt id."""
@@ -141,6 +144,10 @@ class CatalogView:
 
     def similar(self, document: Document, limit: int) -> Neighbours:
         return self._mirror.index.similar(document, self.searchable, limit)
+
+    def revision_of_collection(self, slug: str) -> int | None:
+        """Prepared, since it is polled for as long as an editor is connected to the collection."""
+        return next((row.revision for row in self._db.rows(_COLLECTION_REVISION, slug=slug)), None)
 
     def is_in_use(self, entry: Entry) -> bool:
         return self._mirror.index.is_used(entry.id)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from itertools import count
 
 from promptshelf.check.report import Report, ServerReport
+from promptshelf.plural import plural
 from promptshelf.sources.spec import ServerSpec
-from promptshelf.terminal_text import inert, plural
+from promptshelf.terminal_text import inert
 
 
 def progress(specs: list[ServerSpec]) -> Callable[[ServerReport], None]:

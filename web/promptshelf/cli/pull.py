@@ -13,7 +13,8 @@ from promptshelf.cli.pull_folder import PulledFolder, PulledPrompt
 from promptshelf.cli.remote import DEFAULT_URL, CatalogUrl, RemoteCatalog
 from promptshelf.errors import Unavailable
 from promptshelf.jsontypes import Json
-from promptshelf.terminal_text import one_line, plural
+from promptshelf.plural import plural
+from promptshelf.terminal_text import one_line
 
 _FORMATS = "claude-code, copilot, gemini, opencode, codex or skills."
 

@@ -46,11 +46,6 @@ def writing(catalog: CatalogView, slug: str) -> Iterator[tuple[Session, Collecti
         yield session, row
 
 
-def revision(catalog: CatalogView, slug: str) -> int | None:
-    with catalog.read() as session:
-        return session.exec(select(CollectionRow.revision).filter_by(slug=slug)).first()
-
-
 def _has_member(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
     joined = (_MEMBER.c.slug == CollectionRow.slug, _MEMBER.c.prompt_id == _PROMPT.c.id)
     return exists().where(*joined, *conditions)

@@ -9,7 +9,6 @@ from sqlmodel import select
 
 from promptshelf.catalog.server import Server
 from promptshelf.catalog.view import CatalogView
-from promptshelf.curation import collection_access
 from promptshelf.discovery.scope import Scope, ScopedCatalog
 from promptshelf.store.tables import PromptRow
 
@@ -24,7 +23,7 @@ class Fingerprints:
     def of(self, scoped: ScopedCatalog) -> int:
         """Changes with each new version or deprecation, but not with a tag or a first capture."""
         if slug := scoped.scope.slug:
-            return self._of_versions(scoped, collection_access.revision(scoped.catalog, slug))
+            return self._of_versions(scoped, scoped.catalog.revision_of_collection(slug))
         if scoped.scope.label:
             return self._of_versions(scoped, None)
         states = ((each.id, self._of_server(scoped.catalog, each)) for each in scoped.servers)

@@ -26,7 +26,7 @@ from promptshelf.serving.core import Core
 
 log = logging.getLogger(__name__)
 
-WATCH_SECONDS = 0.25
+WATCH_SECONDS = 0.4
 
 Audience = tuple[Scope, bool, frozenset[str]]  # those who are offered the same list
 

@@ -1,8 +1,6 @@
 """Stars, tags, collections and examples, as changed from a prompt's page."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Response
 
 from promptshelf.catalog.entry import Entry
 from promptshelf.curation import collections, examples, members, stars
@@ -12,13 +10,11 @@ from promptshelf.evaluation import stored_answers
 from promptshelf.pages.argument_form import Submitted
 from promptshelf.pages.form_problem import FormProblem, Opened
 from promptshelf.pages.prompt import render_tab
-from promptshelf.pages.templating import Text, redirect, render, wants_fragment
+from promptshelf.pages.templating import Switch, Text, redirect, render, wants_fragment
 from promptshelf.playground.renderer import check_sizes
 from promptshelf.serving.context import Editor, RequestContext, Viewer
 
 router = APIRouter(prefix="/prompts/{id}")
-
-Switch = Annotated[bool, Form()]
 
 
 @router.post("/star")
@@ -38,8 +34,8 @@ def set_tags(ctx: Editor, id: str, opened: Opened, tags: Text = "") -> Response:
         set_added_tags(ctx.catalog, entry, tags.split(","), was)
     except Invalid as error:
         typed = {"tags": tags, "was": opened.get("tags", ", ".join(entry.added_tags))}
-        return _show_labels(ctx, entry, FormProblem("tags", error, typed))
-    return _show_labels(ctx, ctx.catalog.entry(id))
+        return _show_filing(ctx, entry, FormProblem("tags", error, typed))
+    return _show_filing(ctx, ctx.catalog.entry(id))
 
 
 @router.post("/collections")
@@ -57,12 +53,12 @@ def set_membership(
         try:
             collections.create(catalog, name, prompts=[entry.id], form_key=form_key)
         except (Invalid, Conflict) as error:
-            return _show_labels(ctx, entry, FormProblem("new", error, {"name": name}))
+            return _show_filing(ctx, entry, FormProblem("new", error, {"name": name}))
     elif leave:
         members.remove(catalog, slug, entry.id)
     else:
         members.add(catalog, slug, [entry.id])
-    return _show_labels(ctx, entry)
+    return _show_filing(ctx, entry)
 
 
 @router.post("/examples")
@@ -85,14 +81,14 @@ def delete_example(ctx: Editor, id: str, example_id: str) -> Response:
     return response
 
 
-def _show_labels(ctx: RequestContext, entry: Entry, problem: FormProblem | None = None) -> Response:
+def _show_filing(ctx: RequestContext, entry: Entry, problem: FormProblem | None = None) -> Response:
     is_fragment = wants_fragment(ctx.request)
     if not is_fragment and not problem:
         return redirect(entry.url)
     response = render_tab(
         ctx,
         entry,
-        "playground/_labels.html" if is_fragment else "prompt/labels.html",
+        "playground/_filing.html" if is_fragment else "prompt/filing.html",
         collections=collections.listed(ctx.catalog),
         member_of=collections.slugs_holding(ctx.catalog, entry),
         label_problem=problem,

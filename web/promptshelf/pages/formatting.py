@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 from promptshelf.access.caller import Caller
 from promptshelf.catalog.identity import digest
 from promptshelf.catalog.server import Server
+from promptshelf.plural import plural
 from promptshelf.sources.library.icon_field import lucide_shapes
 from promptshelf.store.columns import now
 
@@ -44,10 +45,6 @@ def is_recent(moment: datetime) -> bool:
 
 def clock(moment: datetime) -> str:
     return f"{moment:%H:%M} UTC" if moment.date() == now().date() else f"{moment.day} {moment:%b}"
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def exact(text: str) -> Markup:

@@ -11,6 +11,7 @@ from typing import Any
 import filetype
 
 from promptshelf.clients.shape import Shape
+from promptshelf.evaluation.models.conversation import estimate_tokens
 from promptshelf.jsontypes import Json
 from promptshelf.pages.markdown import Formatter
 from promptshelf.playground.renderer import Result
@@ -143,8 +144,7 @@ class Preview:
 
     @property
     def tokens(self) -> int:
-        """An estimate, at four bytes of text to a token."""
-        return -(-sum(len(text.encode()) for text in self._texts) // 4)
+        return estimate_tokens("".join(self._texts))
 
     @property
     def has_text(self) -> bool:

@@ -3,11 +3,11 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
-from pydantic import BaseModel
 
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Invalid, Refusal
 from promptshelf.pages.confirmation import confirmed
+from promptshelf.pages.settings_form import SettingsForm, check_unchanged, digest_of
 from promptshelf.pages.templating import redirect, render
 from promptshelf.servers.draft import GitAccess, ServerDraft
 from promptshelf.serving.context import Admin, RequestContext
@@ -17,7 +17,7 @@ from promptshelf.sources.spec import Repository
 router = APIRouter()
 
 
-class RepositoryForm(BaseModel):
+class RepositoryForm(SettingsForm):
     name: str = ""
     url: str = ""
     token: str = ""
@@ -53,7 +53,10 @@ async def edit_repository_page(ctx: Admin, id: str) -> Response:
     server = _repository(ctx, id)
     draft = await ctx.core.server_editor.masked_draft(server)
     typed = RepositoryForm(
-        url=draft.url, groups="\n".join(draft.groups), **vars(draft.git or GitAccess())
+        url=draft.url,
+        groups="\n".join(draft.groups),
+        based_on=digest_of(draft),
+        **vars(draft.git or GitAccess()),
     )
     return _form(ctx, server, typed)
 
@@ -62,6 +65,7 @@ async def edit_repository_page(ctx: Admin, id: str) -> Response:
 async def edit_repository(ctx: Admin, id: str, typed: Typed) -> Response:
     server = _repository(ctx, id)
     try:
+        await check_unchanged(ctx, server, typed)
         await ctx.core.server_editor.edit(server, typed.draft(server))
     except Refusal as refusal:
         return _form(ctx, server, typed, refusal)

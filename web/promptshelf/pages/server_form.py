@@ -3,12 +3,11 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response
-from pydantic import BaseModel
 
-from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
-from promptshelf.errors import Conflict, Invalid, Refusal
+from promptshelf.errors import Invalid, Refusal
 from promptshelf.pages.confirmation import confirmed
+from promptshelf.pages.settings_form import SettingsForm, check_unchanged, digest_of
 from promptshelf.pages.templating import redirect, render
 from promptshelf.servers.draft import ServerDraft
 from promptshelf.serving.context import Admin, RequestContext
@@ -18,7 +17,7 @@ from promptshelf.upstream.errors import NeedsAuth, UpstreamError
 router = APIRouter()
 
 
-class ServerForm(BaseModel):
+class ServerForm(SettingsForm):
     name: str = ""
     url: str = ""
     headers: str = ""
@@ -30,7 +29,6 @@ class ServerForm(BaseModel):
     assume_pkce: bool = False
     registration: Literal["auto", "dynamic"] = "auto"
     action: Literal["save", "test"] = "save"
-    based_on: str = ""  # a digest of the settings that the form was opened with
 
     @classmethod
     def of(cls, draft: ServerDraft) -> "ServerForm":
@@ -39,7 +37,7 @@ class ServerForm(BaseModel):
             url=draft.url,
             headers="\n".join(f"{name}: {value}" for name, value in draft.headers.items()),
             groups="\n".join(draft.groups),
-            based_on=_digest(draft),
+            based_on=digest_of(draft),
             **{key: value for key, value in client.items() if value},
         )
 
@@ -105,7 +103,7 @@ async def _submit(ctx: RequestContext, server: Server | None, typed: ServerForm)
             listing = await ctx.core.server_editor.try_out(server, draft, timeout)
             return _form(ctx, server, typed, listing=listing)
         if server:
-            await _check_unchanged(ctx, server, typed)
+            await check_unchanged(ctx, server, typed)
             await ctx.core.server_editor.edit(server, draft)
         else:
             await ctx.core.server_editor.add(draft)
@@ -117,21 +115,6 @@ async def _submit(ctx: RequestContext, server: Server | None, typed: ServerForm)
         return _form(ctx, server, typed, refusal.status, problem=refusal)
     # The list follows a server as it connects.
     return confirmed("/servers") if server else redirect("/servers")
-
-
-async def _check_unchanged(ctx: RequestContext, server: Server, typed: ServerForm) -> None:
-    stored = ServerForm.of(await ctx.core.server_editor.masked_draft(server))
-    if typed.based_on not in ("", stored.based_on):
-        typed.based_on = stored.based_on
-        groups = ", ".join(stored.groups.splitlines()) or "none"
-        raise Conflict(
-            f"Someone else has edited this server since you opened it. Its address is now "
-            f"{stored.url}, and its groups: {groups}. Save again to replace their settings."
-        )
-
-
-def _digest(draft: ServerDraft) -> str:
-    return identity.digest(repr((draft.url, draft.headers, draft.groups, draft.oauth)))
 
 
 def _form(

@@ -22,6 +22,7 @@ from promptshelf.serving.context import RequestContext
 from promptshelf.serving.core import core_of
 
 Text = Annotated[str, Form()]
+Switch = Annotated[bool, Form()]
 PageNumber = Annotated[int, Query(ge=1, le=10**6), BeforeValidator(lambda given: given or 1)]
 
 _PAGE_HEADERS: Mapping[str, str] = {

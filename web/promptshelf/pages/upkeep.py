@@ -12,12 +12,11 @@ from promptshelf.discovery import browse
 from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.form_problem import Opened
 from promptshelf.pages.prompt import render_tab
-from promptshelf.pages.templating import Text, redirect
+from promptshelf.pages.templating import Switch, Text, redirect
 from promptshelf.serving.context import Editor
 
 router = APIRouter(prefix="/prompts/{id}")
 
-Switch = Annotated[bool, Form()]
 
 CANDIDATES_SHOWN = 8
 

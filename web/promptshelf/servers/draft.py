@@ -59,7 +59,7 @@ class ServerDraft:
 
 async def accept(draft: ServerDraft, stored: ServerDraft | None) -> ServerDraft:
     """The draft, checked and tidied, with the stored secrets in place of their masks."""
-    url = stored.url if stored and draft.url.strip() == stored.masked().url else _url(draft.url)
+    url = stored.url if stored and draft.url.strip() == stored.masked().url else _url(draft)
     secrets = _Secrets(stored, url)
     accepted = ServerDraft(
         _word(draft.name, "The name"),
@@ -130,10 +130,11 @@ def _ascii(text: str, what: str) -> str:
     return text
 
 
-def _url(text: str) -> str:
-    text = text.strip()
+def _url(draft: ServerDraft) -> str:
+    text = draft.url.strip()
     if not text.lower().startswith(("http://", "https://")):
-        raise Invalid("The address must start with http:// or https://.")
+        schemes = "https://" if draft.git else "http:// or https://"
+        raise Invalid(f"The address must start with {schemes}.")
     if len(text) > MAX_TEXT:
         raise Invalid(f"The address is over the limit of {MAX_TEXT:,} characters.")
     if MASK in text:

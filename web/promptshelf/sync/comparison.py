@@ -48,7 +48,7 @@ def compare_listing(
 ) -> Comparison:
     """`strays` are those of the last comparison. With them, saved files need no other rows."""
     items = listed_in(listing)
-    if listing.saved:
+    if listing.saved is not None:
         ids = strays.union(identity.prompt_id(server_id, item.name) for item in items)
         queries = [_STORED.where(col(PromptRow.id).in_(batch)) for batch in batches([*ids])]
     else:
@@ -66,7 +66,7 @@ def compare_listing(
             compared.iconless.append(item)
     with db.read() as session:
         unmatched = _unmatched(session, list(rows))
-        if listing.saved:  # the other files are as they were, and keep their prompts
+        if listing.saved is not None:  # the other files are as they were, and keep their prompts
             paths = {each.path for each in listing.saved}
             unmatched = [u for u in unmatched if u.removed or (u.origin and u.origin.path in paths)]
         unmatched = _without_broken_files(unmatched, rows, listing, compared)
@@ -78,7 +78,7 @@ def compare_listing(
     matched = set(stored_ids.values())
     _note_absent([each for each in unmatched if each.id not in matched], listing, compared)
     if listing.scan:
-        compared.strays.update(strays if listing.saved else rows.keys() - matched)
+        compared.strays.update(rows.keys() - matched if listing.saved is None else strays)
         compared.strays.update(
             item.id for item in items if item.id != identity.prompt_id(server_id, item.name)
         )
@@ -139,7 +139,7 @@ def _stored_ids(
 
 
 def _note_absent(absent: list[Unmatched], listing: Listing, compared: Comparison) -> None:
-    skipped = listing.scan.walk.passed_over if listing.scan and not listing.saved else []
+    skipped = listing.scan.walk.passed_over if listing.scan and listing.saved is None else []
     passed_over = tuple(each.path for each in skipped)
     # The names under which a release that kept no paths would have listed those files.
     former_names = tuple(re.sub(r"(\.prompt)?\.\w+$", "", p).replace("/", "-") for p in passed_over)

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
 from itertools import islice
+from typing import Literal
 
 from anyio.to_thread import run_sync
 from sqlalchemy import func
@@ -40,6 +41,8 @@ _ICON_WARNINGS = 20
 _LARGE_IMPORT = 200
 _PASSED_OVER_SHOWN = 500
 
+# A server's announcement counts as its watcher. An editor is a person who has saved through us.
+Cause = Literal["timer", "watcher", "editor", "request"]
 Store = Callable[[list[ListedPrompt]], ChangeCounts]
 
 
@@ -71,9 +74,9 @@ class Importer:
     def is_busy(self) -> bool:
         return self._listing_lock.locked() or self._capture_lock.locked()
 
-    async def relist(self, *, requested: bool = False) -> ChangeCounts:
+    async def relist(self, cause: Cause) -> ChangeCounts:
         async with self._listing_lock:
-            if requested:
+            if cause == "request":
                 self._capturer.forget_crashes()
                 self._icons_of = None
                 self.damping = Damping()
@@ -81,21 +84,24 @@ class Importer:
                     await self._connection.close()  # so that upgraded code is seen
             strays, self._strays = self._strays, None
             is_settled = strays is not None and self.damping.seconds_to_next_look is None
-            listed = await self._read_list(saved_are_enough=is_settled and not requested)
+            listed = await self._read_list(
+                saved_are_enough=is_settled and cause in ("watcher", "editor")
+            )
             self.ttl = listed.ttl
             retry = self._icons_of is None  # at the start, and on request
             compare = partial(comparison.compare_listing, retry_icons=retry)
             compared = await run_sync(compare, self._db, self.server_id, listed, strays or set())
-            if not requested and self._spec.transport != "git":  # a commit is never half written
+            # Nobody waits for these changes, and unlike a commit they may be half written.
+            if cause in ("timer", "watcher") and self._spec.transport != "git":
                 self._hold_back(compared)
             counts = await self._store(listed, compared)
             self._strays = compared.strays
             return counts
 
-    async def reread_files(self) -> None:
+    async def reread_files(self, *, is_announced: bool) -> None:
         """For previews, on a replica that leaves the storing to another."""
         self.forget_stored()
-        await self._read_list(saved_are_enough=True)
+        await self._read_list(saved_are_enough=is_announced)
 
     def forget_stored(self) -> None:
         """Makes the next listing a whole one, since another replica may have been writing."""
@@ -257,7 +263,7 @@ class Importer:
             protocol_version=listed.server.protocol_version,
             version=listed.server.version,
             prompt_count=ServerRow.prompt_count + counts["added"]
-            if listed.saved
+            if listed.saved is not None
             else select(func.count()).where(*present).scalar_subquery(),
             refreshed_at=now(),
             library=listed.scan and _shortened(listed.scan.summary),

@@ -46,7 +46,9 @@ class LibrarySync:
     ) -> Listing:
         """Its files are in the listing's scan, and none has to pass through MCP."""
         await self.fetch()
-        changes = partial(self.scanner.changes, saved_are_enough=saved_are_enough)
+        changes = partial(
+            self.scanner.changes, saved_are_enough=saved_are_enough and not self.clone
+        )
         try:
             scan, saved = await run_sync(changes, abandon_on_cancel=True)
         except FolderError as error:

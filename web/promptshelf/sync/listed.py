@@ -51,7 +51,9 @@ class Listed:
 
 def listed_in(listing: Listing) -> list[Listed]:
     if scan := listing.scan:
-        files = listing.saved or [scan.listed[name] for name in scan.names]
+        files = (
+            [scan.listed[name] for name in scan.names] if listing.saved is None else listing.saved
+        )
         return [Listed(each, identity.digest(each.digest, each.name, each.owner)) for each in files]
     return [Listed(each, _digest(each, listing.origins.get(each.name))) for each in listing.prompts]
 

@@ -5,6 +5,7 @@ import logging
 from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import httpx2
 from anyio.to_thread import run_sync
@@ -13,10 +14,11 @@ from promptshelf.catalog import identity
 from promptshelf.catalog.revisions import LeaseLost
 from promptshelf.errors import Refusal
 from promptshelf.servers import leases, status
+from promptshelf.sources.library.file_access import real_path
 from promptshelf.sources.spec import ServerSpec
 from promptshelf.store.columns import now
 from promptshelf.store.enums import Status
-from promptshelf.sync.importer import Importer
+from promptshelf.sync.importer import Cause, Importer
 from promptshelf.sync.library_sync import LibrarySync
 from promptshelf.sync.listing_slots import ListingSlots
 from promptshelf.sync.recorder import ChangeCounts
@@ -90,10 +92,18 @@ class Worker:
             self._replica.id,
         )
         self._has_lease = True
-        counts = await self._relist(requested=True)
+        counts = await self._relist("request")
         if not self.files:
             await self._importer.plan_recapture()
         return counts + await self._capture()
+
+    async def take_in(self, saved: Path) -> None:
+        """Stores a file that was saved through us, without waiting for the watcher."""
+        if self.files and self._has_lease:
+            self.files.scanner.note([real_path(saved)])
+            await self._relist("editor")
+        else:
+            await self.refresh_now()
 
     async def refresh_soon(self) -> None:
         """For a push. However many come, the schedule makes few refreshes of them."""
@@ -144,11 +154,11 @@ class Worker:
     async def _refresh_as_scheduled(self, announced: bool) -> None:
         if not self._has_lease:
             if self.files:
-                await self._importer.reread_files()
+                await self._importer.reread_files(is_announced=announced)
         elif self._should_list():
             before = self._importer.server
             async with nullcontext() if announced else self._slots.take():
-                await self._relist()
+                await self._relist("watcher" if announced else "timer")
             may_have_changed = announced or self._importer.server.version != before.version
             # A file's digest, which is in the listing, already says when its text changed.
             if not self.files and (may_have_changed or _is_an_hour_old(before.recaptured_at)):
@@ -162,16 +172,16 @@ class Worker:
         )
         return not is_stopped or _is_an_hour_old(self._importer.server.refreshed_at)
 
-    async def _relist(self, *, requested: bool = False) -> ChangeCounts:
+    async def _relist(self, cause: Cause = "timer") -> ChangeCounts:
         self._stopped_as_idle = False
         try:
-            counts = await self._importer.relist(requested=requested)
+            counts = await self._importer.relist(cause)
         except LeaseLost:
             self._has_lease = False
             raise
         except Exception as error:
             self._schedule.failed(error.retry_after if isinstance(error, UpstreamError) else None)
-            if requested and self._schedule.failures == 1:
+            if cause == "request" and self._schedule.failures == 1:
                 self._report(error)
                 self._schedule.wake()  # so that it retries with backoff, not at the next timer
             await run_sync(self._record_failure, error)

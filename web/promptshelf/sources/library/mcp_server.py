@@ -55,6 +55,7 @@ class LibraryServer:
 
         scanner = self.scanner
         if not scanner.library.repository:  # a clone changes only when we fetch
+            scanner.note(None)  # whatever happened while nobody watched
             await watch_library(scanner.library.folder, lambda: scanner.inputs, note)
 
     async def _list(

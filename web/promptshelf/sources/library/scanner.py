@@ -41,9 +41,8 @@ class Scanner:
             with self._noting:
                 saved, self._saved = self._saved, set()
             try:
-                if saved_are_enough and saved and (listed := self._take_in(saved)):
-                    return self.scan, listed
-                return self._scan_all(), None
+                listed = self._take_in(saved) if saved_are_enough and saved is not None else None
+                return self._scan_all() if listed is None else self.scan, listed
             except BaseException:
                 self.note(None)
                 raise
@@ -57,13 +56,13 @@ class Scanner:
     def close(self) -> None:
         self.scan.cache.close()
 
-    def _take_in(self, saved: set[Path]) -> list[ListedFile]:
+    def _take_in(self, saved: set[Path]) -> list[ListedFile] | None:
         is_recent = time.monotonic() - self._scanned_at < _LONGEST_TRUST_SECONDS
         if not (self._saved_files and is_recent and len(saved) <= _MOST_SAVED):
-            return []
+            return None
         listed = list(map(self._saved_files.take_in, sorted(saved)))
         self.scan.cache.save()
-        return list(filter(None, listed)) if all(listed) else []
+        return list(filter(None, listed)) if all(listed) else None
 
     def _scan_all(self) -> Scan:
         self.scan = scan = scan_library(self.library, self.scan)

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.server import Server
 
-_SIZE = 1024
+_SIZE = 256
 
 
 class EntryCache:

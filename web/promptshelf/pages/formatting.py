@@ -15,6 +15,7 @@ from promptshelf.access.caller import Caller
 from promptshelf.catalog.identity import digest
 from promptshelf.catalog.server import Server
 from promptshelf.plural import plural
+from promptshelf.search.highlight import Pieces
 from promptshelf.sources.library.icon_field import lucide_shapes
 from promptshelf.store.columns import now
 
@@ -52,6 +53,12 @@ def exact(text: str) -> Markup:
     return escape(text).replace("\r", Markup("&#13;"))
 
 
+def marked(pieces: Pieces) -> Markup:
+    """Text in which the words of a search stand out."""
+    escaped = ((escape(text), is_match) for text, is_match in pieces)
+    return Markup("".join(f"<mark>{text}</mark>" if on else text for text, on in escaped))
+
+
 def draft_owner(caller: Caller) -> str:
     """Names whose typed values a browser tab holds, without giving their identity to scripts."""
     return digest(caller.person)[:16] if caller.is_signed_in else "guest"
@@ -66,6 +73,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
     "plural": plural,
     "exact": exact,
+    "marked": marked,
     "clock": clock,
     "draft_owner": draft_owner,
     "state_digest": state_digest,

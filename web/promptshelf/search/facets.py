@@ -1,7 +1,7 @@
 """Counts for the server, tag, kind and owner filters. Each ignores its own and obeys the rest."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tantivy import Query as Clause
 
@@ -33,9 +33,9 @@ def of_matches(snapshot: Snapshot, match: Clause, query: Query) -> Facets:
 
 
 def _aggregate(snapshot: Snapshot, match: Clause, fields: list[str]) -> dict[str, dict[str, int]]:
-    request = {field: schema.counting(field) for field in fields}
-    answer = snapshot.searcher.aggregate(match, request) if fields else {}
-    return {
-        field: {each["key"]: each["doc_count"] for each in answer[field]["buckets"]}
-        for field in fields
+    request = {field: schema.counting(field) for field in fields if field in snapshot.used_filters}
+    answer = snapshot.searcher.aggregate(match, request) if request else {}
+    buckets: dict[str, list[Any]] = {
+        field: answer[field]["buckets"] if field in request else [] for field in fields
     }
+    return {field: {each["key"]: each["doc_count"] for each in buckets[field]} for field in fields}

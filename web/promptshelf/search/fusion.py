@@ -33,7 +33,7 @@ def fuse(
     text = plan.correction or query.text.strip()
     if plan.by_words is None or (vector := meaning.model.of_query(text)) is None:
         return plan
-    vectors, by_words = meaning.vectors, schema.narrowed(plan.by_words, scope)
+    vectors, by_words = meaning.vectors, schema.narrowed(plan.by_words(), scope)
     cosines = vectors.nearest(
         vector, query.visible, query.only, count=_NEAREST, least=_LEAST_COSINE
     )

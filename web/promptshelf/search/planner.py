@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import pairwise
 
 from tantivy import Query as Clause
@@ -29,7 +30,7 @@ class Plan:
     match: Clause
     complete: Clause  # the matches that have every word
     leaders: list[Clause]
-    by_words: Clause | None = None
+    by_words: Callable[[], Clause] | None = None  # costly to build, and often not needed
     well_titled: Sequence[Clause] = ()  # those of the rest with half of the words in a heading
     fused: Mapping[str, float] = field(default_factory=dict)  # scores by id, from `fusion`
     highlighter: Highlighter = field(default_factory=Highlighter)
@@ -82,7 +83,7 @@ class Planner:
             match=schema.any_of(word.match() for word in words),
             complete=_having_all(words),
             leaders=[_in_headings(text, words)],  # often fills the page, and is cheap to score
-            by_words=self._by_rarity(text, words),
+            by_words=cache(partial(self._by_rarity, text, words)),
             well_titled=[schema.any_of(headed, math.ceil(len(words) / 2))] if words[1:] else [],
             highlighter=_highlighter(words),
         )

@@ -16,7 +16,7 @@ from promptshelf.search.snapshot import IndexedPrompt, Snapshot, among
 # this factor stays below 1 + 1/4,096, so it only orders equal scores, and rounding down undoes it.
 _LARGEST_TIE_BREAKER = 0.0003
 _LONGEST_TITLE = 16
-_SPARE_HITS = 12
+_SPARE_HITS = 4
 _FIRST_BATCH, _LARGEST_BATCH = 256, 2_000
 
 
@@ -97,7 +97,7 @@ def _tiers(
         passing = uses.snapshot.matches(schema.narrowed(among(fused), filters), len(fused))
         yield sorted(passing, key=lambda each: (-fused[each.id], -uses.of(each), each.id))
     if plan.by_words:
-        yield _best_of_tier(uses, schema.narrowed(plan.by_words, [plan.match, *filters]), count)
+        yield _best_of_tier(uses, schema.narrowed(plan.by_words(), [plan.match, *filters]), count)
 
 
 def _best_of_tier(uses: UseRanking, tier: Clause, count: int) -> list[IndexedPrompt]:

@@ -13,6 +13,7 @@ from tantivy import Query as Clause
 from promptshelf.search.field_weights import FIELD_WEIGHTS
 
 HEADINGS = ("title", "name")
+FILTERS = ("server", "tag", "kind", "owner")
 TOKENIZER = "folded"
 
 _MOST_COUNTED = 15_000  # values of each filter, which keeps all four within tantivy's own limit
@@ -23,7 +24,7 @@ def _build_schema() -> tantivy.Schema:
     for field in FIELD_WEIGHTS:
         builder.add_text_field(field, tokenizer_name=TOKENIZER, index_option="basic")
     builder.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
-    for field in ("server", "tag", "kind", "owner"):
+    for field in FILTERS:
         builder.add_text_field(
             field, stored=True, fast=True, tokenizer_name="raw", index_option="basic"
         )

@@ -44,6 +44,11 @@ class Snapshot:
             for each in answer["servers"]["buckets"]
         }
 
+    @cached_property
+    def used_filters(self) -> set[str]:
+        """The fields that some prompt has a value in. Counting an empty one still takes a pass."""
+        return {f for f in schema.FILTERS if self.searcher.terms_with_prefix(f, "", limit=1)}
+
     def size(self, visible: frozenset[str]) -> int:
         return sum(server.size for id, server in self.servers.items() if id in visible)
 

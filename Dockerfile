@@ -31,7 +31,7 @@ COPY static static
 RUN uv sync --locked --no-dev --extra postgres --compile-bytecode --no-cache --no-editable \
     && ln -s /opt/promptshelf/.venv/bin/promptshelf /usr/local/bin/promptshelf
 
-# The home folder holds the caches of npx and uvx and, without --database, the SQLite file.
+# The home folder holds the caches (ours, npx's and uvx's) and, without --database, the SQLite file.
 USER 10001
 WORKDIR /home/promptshelf
 VOLUME /home/promptshelf

@@ -14,7 +14,7 @@ from promptshelf.access.editors.contacts import Contacts
 from promptshelf.access.editors.resources import covers
 from promptshelf.access.rate_limit import RateLimit
 from promptshelf.access.tokens import Kind
-from promptshelf.catalog.identity import digest
+from promptshelf.digests import digest
 from promptshelf.errors import Unidentified
 from promptshelf.settings import Settings
 from promptshelf.store.database import Database

@@ -1,13 +1,9 @@
-"""The ids of servers and prompts, and the digests and slugs that they are made of."""
+"""The ids of servers and prompts, and the slugs of their names."""
 
-import hashlib
 import re
 import unicodedata
 
-
-def digest(*parts: str) -> str:
-    """Short and safe in a path, whatever the parts hold."""
-    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:20]
+from promptshelf.digests import digest
 
 
 def server_id(name: str) -> str:

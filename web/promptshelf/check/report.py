@@ -86,11 +86,10 @@ async def _check_server(spec: ServerSpec, before: list[Signature], timeout: floa
         listing, error = await list_once(spec, timeout), None
     except UpstreamError as failure:
         listing, error = Listing(ServerInfo(), []), str(failure)
-    prompts = [Signature.model_validate(descriptor.json) for descriptor in listing.prompts]
+    descriptors = listing.prompts
+    prompts = [Signature.model_validate(descriptor.json) for descriptor in descriptors]
     warnings = [*spec.warnings, *listing.warnings]
-    findings = [
-        *lint(listing.prompts, error=error, rejections=listing.rejections, warnings=warnings)
-    ]
+    findings = [*lint(descriptors, error=error, rejections=listing.rejections, warnings=warnings)]
     if not error:
         still_judged = [each for each in before if each.name not in listing.rejected_names]
         findings = [*_breaks(still_judged, [*_former(listing), *prompts]), *findings]

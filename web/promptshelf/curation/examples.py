@@ -9,9 +9,9 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from promptshelf.catalog.entry import Entry
-from promptshelf.catalog.identity import digest
 from promptshelf.catalog.view import CatalogView
 from promptshelf.curation.names import checked_name
+from promptshelf.digests import digest
 from promptshelf.errors import Conflict, NotFound
 from promptshelf.jsontypes import Json
 from promptshelf.store.tables import ExampleRow

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from anyio.to_thread import run_sync
 
 from promptshelf.catalog.entry import Entry
-from promptshelf.catalog.identity import digest
 from promptshelf.catalog.view import CatalogView
+from promptshelf.digests import digest
 from promptshelf.errors import Conflict, Invalid, Refusal
 from promptshelf.evaluation import stored_answers
 from promptshelf.evaluation.grid import Cell, Grid

@@ -10,9 +10,9 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from promptshelf.catalog.entry import Entry
-from promptshelf.catalog.identity import digest
 from promptshelf.catalog.view import CatalogView
 from promptshelf.curation import examples
+from promptshelf.digests import digest
 from promptshelf.evaluation.expectations.kind import Verdict
 from promptshelf.evaluation.models.answer import Answer
 from promptshelf.evaluation.trial import Trial

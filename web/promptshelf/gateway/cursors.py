@@ -1,12 +1,12 @@
 """A list's cursor: the last gateway name on a page, and a check that ties it to one address."""
 
-from promptshelf.catalog import identity
+from promptshelf.digests import digest
 from promptshelf.discovery.scope import Scope
 from promptshelf.errors import Invalid
 
 
 def cursor_after(scope: Scope, last_name: str) -> str:
-    return f"{last_name}.{identity.digest(scope.path, last_name)[:8]}"
+    return f"{last_name}.{digest(scope.path, last_name)[:8]}"
 
 
 def read_cursor(scope: Scope, cursor: str | None) -> str:

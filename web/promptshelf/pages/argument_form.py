@@ -9,8 +9,8 @@ from fastapi import Depends, Request
 from starlette.datastructures import FormData
 
 from promptshelf.catalog.entry import Entry
-from promptshelf.catalog.identity import digest
 from promptshelf.descriptor import MAX_ARGUMENTS, Argument
+from promptshelf.digests import digest
 from promptshelf.errors import Conflict
 from promptshelf.serving.middleware import MAX_BODY_BYTES
 

@@ -1,5 +1,6 @@
 """Small formatters for templates."""
 
+import html
 import json
 import re
 import shlex
@@ -12,8 +13,8 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from promptshelf.access.caller import Caller
-from promptshelf.catalog.identity import digest
 from promptshelf.catalog.server import Server
+from promptshelf.digests import digest
 from promptshelf.plural import plural
 from promptshelf.search.highlight import Pieces
 from promptshelf.sources.library.icon_field import lucide_shapes
@@ -55,7 +56,7 @@ def exact(text: str) -> Markup:
 
 def marked(pieces: Pieces) -> Markup:
     """Text in which the words of a search stand out."""
-    escaped = ((escape(text), is_match) for text, is_match in pieces)
+    escaped = ((html.escape(text), is_match) for text, is_match in pieces)
     return Markup("".join(f"<mark>{text}</mark>" if on else text for text, on in escaped))
 
 

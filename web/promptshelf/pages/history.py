@@ -7,8 +7,8 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Form, Query, Response
 from pydantic import BeforeValidator
 
-from promptshelf.catalog.identity import digest
 from promptshelf.curation import examples
+from promptshelf.digests import digest
 from promptshelf.errors import Conflict
 from promptshelf.pages.confirmation import confirmed
 from promptshelf.pages.prompt import render_tab

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from promptshelf.catalog.entry import Entry
-from promptshelf.catalog.identity import digest
+from promptshelf.digests import digest
 from promptshelf.errors import Invalid, Refusal
 from promptshelf.pages.argument_form import ArgumentForm
 from promptshelf.pages.preview import Preview

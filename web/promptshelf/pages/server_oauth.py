@@ -7,8 +7,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
+from promptshelf.digests import digest
 from promptshelf.errors import Conflict
 from promptshelf.pages.templating import redirect, render, way_back
 from promptshelf.serving.context import Admin, RequestContext
@@ -79,7 +79,7 @@ def _authorization(ctx: RequestContext, server: Server) -> Authorization:
 
 
 def _browser(ctx: RequestContext, cookie: str) -> str:
-    return identity.digest(ctx.caller.person, cookie)
+    return digest(ctx.caller.person, cookie)
 
 
 async def _refresh(ctx: RequestContext, server: Server) -> None:

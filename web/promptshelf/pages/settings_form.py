@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from promptshelf.catalog import identity
 from promptshelf.catalog.server import Server
+from promptshelf.digests import digest
 from promptshelf.errors import Conflict
 from promptshelf.servers.draft import ServerDraft
 from promptshelf.serving.context import RequestContext
@@ -14,9 +14,7 @@ class SettingsForm(BaseModel):
 
 
 def digest_of(masked: ServerDraft) -> str:
-    return identity.digest(
-        repr((masked.url, masked.headers, masked.groups, masked.oauth, masked.git))
-    )
+    return digest(repr((masked.url, masked.headers, masked.groups, masked.oauth, masked.git)))
 
 
 async def check_unchanged(ctx: RequestContext, server: Server, typed: SettingsForm) -> None:

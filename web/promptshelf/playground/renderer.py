@@ -9,8 +9,8 @@ from functools import partial
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 
-from promptshelf.catalog import identity
 from promptshelf.catalog.entry import Entry
+from promptshelf.digests import digest
 from promptshelf.errors import Gone, Invalid, TooLarge, Unavailable
 from promptshelf.jsontypes import Json
 from promptshelf.sources.library.template import RenderError, Template
@@ -179,4 +179,4 @@ def check_present(entry: Entry) -> None:
 
 
 def _salt(person: str, entry: Entry, call: Call) -> str:
-    return identity.digest(person, entry.id, json.dumps(call.arguments, sort_keys=True))
+    return digest(person, entry.id, json.dumps(call.arguments, sort_keys=True))

@@ -11,7 +11,7 @@ from promptshelf.search.text import WORD, common_start, fold, split_humps
 Pieces = list[tuple[str, bool]]
 
 _PASSAGE = re.compile(r".{1,300}\w{0,80}", re.DOTALL)
-_FOLDED_AWAY = re.compile(r"[+#\x80-\U0010ffff]+|\.[Nn][Ee][Tt]")
+_FOLDED_AWAY = re.compile(r"[+#.\x80-\U0010ffff](?:(?<!\.)|[Nn][Ee][Tt])")
 _SPACE = re.compile(r"\s+")
 
 

@@ -11,8 +11,10 @@ from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # Names that their punctuation tells apart, each with the spelling that file names give it.
 _SYMBOLIC = {"c++": "cpp", "c#": "csharp", "f#": "fsharp", ".net": "dotnet"}
+# Each choice looks behind after its first character, so that the engine can skip to those.
 _SYMBOLIC_NAME = re.compile(
-    r"(?<![^\W_])(?:c\+\+|[cf]#)|(?:(?<![^\W_])|(?<=asp|ado)|(?<=\bvb|\bml))\.net(?![^\W\d_])"
+    r"c(?:\+\+(?<![^\W_]...)|#(?<![^\W_]..))|f#(?<![^\W_]..)"
+    r"|\.net(?:(?<![^\W_]....)|(?<=asp....|ado....)|(?<=\bvb....|\bml....))(?![^\W\d_])"
 )
 WORD = re.compile(
     rf"(?i:{_SYMBOLIC_NAME.pattern})|[{UNSPACED}]|(?:[^\W_{UNSPACED}]+[\u0300-\u036f]*)+"
@@ -57,10 +59,6 @@ def fold(text: str) -> str:
 
 
 def _spell_symbols(text: str) -> str:
-    if not (
-        "c#" in text or "f#" in text or "++" in text or ".net" in text
-    ):  # far quicker than the pattern
-        return text
     return _SYMBOLIC_NAME.sub(lambda name: f" {_SYMBOLIC[name[0]]} ", text)
 
 
@@ -87,8 +85,7 @@ def searchable_words(text: str) -> str:
     Most words are in lower case and in ASCII, and skip the patterns and the Unicode tables.
     """
     words = set(text.split())
-    humped = " ".join(filter(_HUMP.search, filterfalse(str.islower, words)))
-    words.update(split_humps(humped).split())
+    words.update(split_humps(" ".join(filterfalse(str.islower, words))).split())
     unusual = " ".join(filterfalse(str.isascii, words))
     return f"{fold(' '.join(filter(str.isascii, words)))} {fold(unusual)}"
 

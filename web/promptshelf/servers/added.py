@@ -7,6 +7,7 @@ from cachetools import LRUCache, cachedmethod
 from sqlmodel import Session, select
 
 from promptshelf.catalog import identity
+from promptshelf.digests import digest
 from promptshelf.errors import Conflict, NotFound, Unavailable
 from promptshelf.servers.draft import GitAccess, ServerDraft
 from promptshelf.servers.oauth_store import forget_authorization
@@ -78,7 +79,7 @@ class AddedServers:
     @cachedmethod(lambda self: self._cache, key=lambda _, row: row.sealed)
     def _spec(self, row: AddedServerRow) -> ServerSpec:
         try:
-            return replace(self._unseal(row).spec, saved_as=identity.digest(row.sealed))
+            return replace(self._unseal(row).spec, saved_as=digest(row.sealed))
         except Unavailable as error:
             return replace(
                 ServerDraft(row.name, "", groups=tuple(row.groups)).spec, problem=str(error)

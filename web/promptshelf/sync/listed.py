@@ -1,16 +1,16 @@
 """A listed prompt: first just enough to compare it, and then all that storing it takes."""
 
-import json
 from dataclasses import dataclass
 
-from promptshelf.catalog import identity
 from promptshelf.descriptor import Descriptor
+from promptshelf.digests import digest
 from promptshelf.origin import Origin
 from promptshelf.sources.library.file_prompt import FilePrompt
 from promptshelf.sources.library.listed_file import ListedFile
 from promptshelf.sync.capture import Capture
 from promptshelf.sync.icon_loader import NO_ICONS, IconIds
 from promptshelf.upstream.descriptor_checks import checked_descriptor
+from promptshelf.upstream.packed_descriptor import PackedDescriptor
 from promptshelf.upstream.replies import Listing
 
 
@@ -27,7 +27,7 @@ class ListedPrompt:
 
 @dataclass(slots=True)
 class Listed:
-    source: Descriptor | ListedFile
+    source: PackedDescriptor | ListedFile
     digest: str
     id: str = ""
 
@@ -37,12 +37,11 @@ class Listed:
 
     @property
     def has_icons(self) -> bool:
-        source = self.source
-        return source.has_icons if isinstance(source, ListedFile) else bool(source.icons)
+        return self.source.has_icons
 
     def load(self, listing: Listing) -> ListedPrompt:
-        if isinstance(self.source, Descriptor):
-            return ListedPrompt(self.id, self.digest, self.source, listing.origins.get(self.name))
+        if isinstance(self.source, PackedDescriptor):
+            return ListedPrompt(self.id, self.digest, self.source.unpacked(), self.source.origin)
         assert listing.scan
         file = listing.scan.cache.load(self.source)
         descriptor = checked_descriptor(file.descriptor(), warn=lambda _: None)
@@ -54,13 +53,5 @@ def listed_in(listing: Listing) -> list[Listed]:
         files = (
             [scan.listed[name] for name in scan.names] if listing.saved is None else listing.saved
         )
-        return [Listed(each, identity.digest(each.digest, each.name, each.owner)) for each in files]
-    return [Listed(each, _digest(each, listing.origins.get(each.name))) for each in listing.prompts]
-
-
-def _digest(descriptor: Descriptor, origin: Origin | None) -> str:
-    parts = [_CANONICAL.encode(descriptor.json), *([origin.model_dump_json()] if origin else [])]
-    return identity.digest(*parts)
-
-
-_CANONICAL = json.JSONEncoder(sort_keys=True)
+        return [Listed(each, digest(each.digest, each.name, each.owner)) for each in files]
+    return [Listed(each, each.digest) for each in listing.packed]

@@ -10,12 +10,12 @@ from pydantic_core import to_json
 
 from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
-from promptshelf.origin import Origin
 from promptshelf.sources.library.scan import Scan
 from promptshelf.sources.secrets import redact
 from promptshelf.sources.spec import PROMPT_KEY, ServerSpec
 from promptshelf.upstream.descriptor_checks import Rejected, checked_descriptor
 from promptshelf.upstream.errors import Refused, TimedOut, UpstreamError
+from promptshelf.upstream.packed_descriptor import PackedDescriptor
 from promptshelf.upstream.replies import Listing, ServerInfo
 from promptshelf.upstream.skills import checked_skill
 
@@ -25,7 +25,8 @@ MAX_BYTES = 512 * 2**20
 TIMEOUTS_PER_LISTING = 10
 MAX_NOTES = 50
 _SHOWN_NAME_CHARACTERS = 80
-_DESCRIPTORS_BETWEEN_YIELDS = 500
+# Few, since asking for the next page meanwhile takes many turns of the event loop.
+_DESCRIPTORS_BETWEEN_YIELDS = 10
 
 Fetch = Callable[[Json], Awaitable[Json]]
 
@@ -61,8 +62,7 @@ class ListingBuilder:
         self._warnings = Notes(spec)
         self._rejections = Notes(spec)
         self._rejected_names: set[str] = set()
-        self._prompts: dict[str, Descriptor] = {}
-        self._origins: dict[str, Origin] = {}
+        self._prompts: dict[str, PackedDescriptor] = {}
         self._scan: Scan | None = None
         self._lacks_skills = False
         self._received = 0
@@ -93,12 +93,11 @@ class ListingBuilder:
     def finish(self, server: ServerInfo) -> Listing:
         return Listing(
             server=server,
-            prompts=list(self._prompts.values()),
+            packed=list(self._prompts.values()),
             warnings=self._warnings.lines(),
             rejections=self._rejections.lines(),
             rejected_names=frozenset(self._rejected_names - self._prompts.keys()),
             ttl=min(self._ttls, default=None),
-            origins=self._origins,
             scan=self._scan,
             lacks_skills=self._lacks_skills,
         )
@@ -130,7 +129,7 @@ class ListingBuilder:
     def _add(self, raw: object) -> None:
         repairs: list[str] = []
         try:
-            prompt = checked_descriptor(raw, repairs.append)
+            prompt = PackedDescriptor.of(checked_descriptor(raw, repairs.append))
         except Rejected as reason:
             self._reject(raw, reason)
             return
@@ -151,12 +150,13 @@ class ListingBuilder:
         twin = descriptor.meta.get(PROMPT_KEY)
         if isinstance(twin, str) and twin in self._prompts:  # as another catalog's gateway lists it
             skill = origin.skill.model_copy(update={"is_prompt": True})
-            self._origins[twin] = origin.model_copy(update={"skill": skill})
+            of_twin = origin.model_copy(update={"skill": skill})
+            self._prompts[twin] = PackedDescriptor.of(self._prompts[twin].unpacked(), of_twin)
             return
         names = descriptor.name, f"skill:{descriptor.name}", origin.skill.uri
         if name := next((name for name in names if name not in self._prompts), None):
-            self._prompts[name] = Descriptor.parse(descriptor.json | {"name": name})
-            self._origins[name] = origin
+            descriptor = Descriptor.parse(descriptor.json | {"name": name})
+            self._prompts[name] = PackedDescriptor.of(descriptor, origin)
 
     def _reject(self, raw: object, reason: Rejected) -> None:
         match raw:
@@ -168,6 +168,7 @@ class ListingBuilder:
 
 
 async def _pages(fetch: Fetch, key: str) -> AsyncGenerator[Json]:
+    """The server works on the next page while the caller works on this one."""
     try:
         page = first = await fetch({})
     except Refused as refusal:
@@ -178,13 +179,17 @@ async def _pages(fetch: Fetch, key: str) -> AsyncGenerator[Json]:
     while True:
         if not isinstance(page.get(key), list):
             raise UpstreamError(f"The server's reply to {key}/list holds no list of {key}.")
-        yield page
-        cursor = page.get("nextCursor")
-        if cursor is None:
+        if (cursor := page.get("nextCursor")) is None:
+            yield page
             return
         _check_cursor(cursor, cursors)
         cursors.add(cursor)
-        page = await fetch({"cursor": cursor})
+        following = asyncio.ensure_future(fetch({"cursor": cursor}))
+        try:
+            yield page
+            page = await following
+        finally:
+            following.cancel()
         # An empty cursor is valid, but some servers mean "no more" by it, and start over.
         if cursor == "" and page == first:
             return

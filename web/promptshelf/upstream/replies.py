@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from promptshelf.descriptor import Descriptor
 from promptshelf.jsontypes import Json
-from promptshelf.origin import Origin
 from promptshelf.sources.library.listed_file import ListedFile
 from promptshelf.sources.library.scan import Scan
+from promptshelf.upstream.packed_descriptor import PackedDescriptor
 
 MAX_ROUNDS = 10  # of questions, in one render
 SECONDS_TO_ANSWER = 10 * 60
@@ -26,15 +26,18 @@ class Listing:
     """A complete listing. Descriptors are checked, uniquely named and keep unknown fields."""
 
     server: ServerInfo
-    prompts: list[Descriptor]
+    packed: list[PackedDescriptor]
     warnings: list[str] = field(default_factory=list)  # repaired, and still listed
     rejections: list[str] = field(default_factory=list)  # why a descriptor or file was dropped
     rejected_names: frozenset[str] = frozenset()  # still published, so not to be seen as removed
     ttl: float | None = None  # seconds
-    origins: dict[str, Origin] = field(default_factory=dict)  # of a server's skills, by name
     scan: Scan | None = None  # of a library
     saved: list[ListedFile] | None = None  # if given, no other file in the scan has changed
     lacks_skills: bool = False  # they could not be listed, so none is to be seen as removed
+
+    @property
+    def prompts(self) -> list[Descriptor]:
+        return [each.unpacked() for each in self.packed]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import update
 from sqlmodel import Session, col, select
 
-from promptshelf.catalog.identity import digest
+from promptshelf.digests import digest
 from promptshelf.jsontypes import Json
 from promptshelf.store.tables import CURRENT_VERSION, PromptRow, VersionRow
 

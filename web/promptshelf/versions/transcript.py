@@ -2,7 +2,7 @@
 
 import json
 
-from promptshelf.catalog.identity import digest
+from promptshelf.digests import digest
 from promptshelf.jsontypes import Json
 from promptshelf.upstream.message_text import text_of
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from promptshelf.catalog.identity import digest
 from promptshelf.catalog.published_tags import with_tags_as_a_field
 from promptshelf.descriptor import Descriptor
+from promptshelf.digests import digest
 from promptshelf.jsontypes import Json
 from promptshelf.versions.breaking_changes import compare
 from promptshelf.versions.history import Version

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from promptshelf.catalog.identity import digest
+from promptshelf.digests import digest
 from promptshelf.errors import Invalid
 from promptshelf.evaluation.expectations import contains, json_schema, judge, not_contains, regex
 from promptshelf.evaluation.expectations.kind import MAX_CHARACTERS, Kind

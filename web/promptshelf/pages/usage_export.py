@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -17,6 +18,7 @@ router = APIRouter()
 
 _ROWS_PER_CHUNK = 1000
 _FIGURES = [*Totals().counts, "latency_ms"]
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 
 
 @router.get("/usage.csv")
@@ -61,7 +63,4 @@ def _as_csv(rows: Iterable[Sequence[object]], encoding: str) -> bytes:
 
 def _inert(cell: object) -> object:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    if not isinstance(cell, str):
-        return cell
-    is_formula = cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

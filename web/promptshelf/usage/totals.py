@@ -11,6 +11,8 @@ from sqlmodel import Session, col, select
 from promptshelf.store.tables import UsageRow
 from promptshelf.usage.events import USES, Event
 
+_COUNTED = dict(zip(("views", "previews", "copies", "invocations", "errors"), Event, strict=True))
+
 
 @dataclass
 class Totals:
@@ -22,8 +24,7 @@ class Totals:
 
     @property
     def counts(self) -> dict[str, int]:
-        names = ("views", "previews", "copies", "invocations", "errors")
-        return {name: self.events[event] for name, event in zip(names, Event, strict=True)}
+        return {name: self.events.get(event, 0) for name, event in _COUNTED.items()}
 
     @property
     def uses(self) -> int:
@@ -40,7 +41,7 @@ class Totals:
     @property
     def latency_ms(self) -> float | None:
         """The mean over successful renders."""
-        return round(self.microseconds / self.renders / 1000, 1) if self.renders else None
+        return round(self.microseconds / renders / 1000, 1) if (renders := self.renders) else None
 
 
 @dataclass

@@ -70,9 +70,10 @@ def test_another_clone_fetches_the_branch_or_says_why_it_cannot(app, servers, re
 
 def test_only_its_author_or_an_admin_withdraws_a_proposal(app, repository):
     author = app.as_token(create_token(app.db, "author", "editor", ["eng"]))
+    namesake = app.as_token(create_token(app.db, "author", "editor", ["eng"]))
     for person in (author, app.admin):
         url = propose(author)
-        assert app.holder("editor", "eng").http.post(f"{url}/withdraw").status_code == 403
+        assert namesake.http.post(f"{url}/withdraw").status_code == 403
         assert len(branches(repository)) == 1
 
         page = person.http.post(f"{url}/withdraw", follow_redirects=True).text

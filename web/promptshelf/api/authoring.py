@@ -57,14 +57,16 @@ async def put_source(ctx: Editor, id: str, body: NewText) -> Response:
     """403 if the library is not editable, 409 if `revision` is old, 422 for no valid prompt."""
     entry = await ctx.entry(id)
     check_editable(entry.server)
-    edit = Edit(entry.path or "", body.text, body.revision, ctx.caller.name, body.message)
-    return _answer((await ctx.core.prompt_editor.write(entry.server, edit))[1], 200)
+    edit = Edit(entry.path or "", body.text, body.revision, body.message)
+    _, outcome = await ctx.core.prompt_editor.write(entry.server, edit, ctx.caller)
+    return _answer(outcome, 200)
 
 
 @router.post("/servers/{id}/prompts", status_code=201, response_model=Outcome)
 async def add_prompt(ctx: Editor, id: str, body: NewFile) -> Response:
-    edit = Edit(body.path, body.text, None, ctx.caller.name, body.message)
-    return _answer((await ctx.core.prompt_editor.write(ctx.catalog.server(id), edit))[1], 201)
+    edit = Edit(body.path, body.text, None, body.message)
+    _, outcome = await ctx.core.prompt_editor.write(ctx.catalog.server(id), edit, ctx.caller)
+    return _answer(outcome, 201)
 
 
 def _answer(outcome: Outcome, status: int) -> Response:

@@ -8,13 +8,14 @@ from anyio.to_thread import run_sync
 
 from promptshelf.authoring import proposals, saving
 from promptshelf.authoring.proposals import Proposal
-from promptshelf.authoring.saving import Edit, Outcome, Source
+from promptshelf.authoring.saving import Author, Edit, Outcome, Source
 from promptshelf.catalog import identity
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.server import Server
 from promptshelf.errors import Forbidden, Gone, NotFound, Refusal
 from promptshelf.sources.declared import Sources
+from promptshelf.sources.library.git import branches
 from promptshelf.sources.library.git.clone import Clone
 from promptshelf.sources.library.location import OWN_LIBRARY, is_starter, library_at
 from promptshelf.sources.spec import Library
@@ -48,7 +49,7 @@ class PromptEditor:
         check_editable(server)
         return (await self._files(server)).library
 
-    async def write(self, server: Server | None, edit: Edit) -> tuple[Server, Outcome]:
+    async def write(self, server: Server | None, edit: Edit, by: Author) -> tuple[Server, Outcome]:
         is_new_beside_the_starter = (
             server and edit.revision is None and is_starter(server.setup.folder)
         )
@@ -58,15 +59,16 @@ class PromptEditor:
         files = await self._files(server)
         if files.clone:
             return server, await with_git(
-                partial(saving.propose, self.db, server, files.clone, edit)
+                partial(saving.propose, self.db, server, files.clone, edit, by)
             )
-        outcome = await run_sync(saving.save, self.db, server, files.library, edit)
+        outcome = await run_sync(saving.save, self.db, server, files.library, edit, by)
         with suppress(UpstreamError, Refusal):  # the file is saved, and the next refresh finds it
             await self.supervisor.worker(server).take_in(files.library.folder / edit.path.strip())
         return server, outcome
 
     async def proposed_texts(self, server: Server, proposal: Proposal) -> tuple[str, str]:
-        return await with_git(partial(proposals.texts, await self._clone(server), proposal))
+        clone = await self._clone(server)
+        return await with_git(partial(branches.texts, clone, proposal.branch, proposal.commit))
 
     async def withdraw(self, server: Server, proposal: Proposal) -> None:
         check_editable(server)

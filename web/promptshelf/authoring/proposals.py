@@ -9,8 +9,8 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from promptshelf.catalog.server import Server
 from promptshelf.catalog.view import CatalogView
-from promptshelf.errors import Conflict, NotFound
-from promptshelf.sources.documents import decode
+from promptshelf.errors import NotFound
+from promptshelf.sources.library.git import branches
 from promptshelf.sources.library.git.branches import BRANCH_PREFIX
 from promptshelf.sources.library.git.clone import Clone
 from promptshelf.store.database import Database
@@ -25,6 +25,7 @@ class Proposal:
     branch: str
     commit: str
     author: str
+    person: str
     message: str
     created_at: datetime
 
@@ -55,35 +56,8 @@ def find(catalog: CatalogView, server: Server, name: str) -> Proposal:
     return found[0]
 
 
-def texts(clone: Clone, proposal: Proposal) -> tuple[str, str]:
-    """The file before and after. Only the clone that made the commit has it without a fetch."""
-    git, commit = clone.git, proposal.commit
-    if not git.commit_of(commit):
-        options = ("--quiet", "--no-tags", "--no-write-fetch-head")
-        with clone.lock:
-            git.run("fetch", *options, "--", clone.repository.url, f"refs/heads/{proposal.branch}")
-    if not git.commit_of(commit):
-        raise Conflict(f"The branch {proposal.branch} was rewritten, so read it in the repository.")
-    change = git.text("diff-tree", "-r", f"{commit}^", commit)
-    before, after = (
-        decode(git.run("cat-file", "blob", blob)) if blob.strip("0") else ""  # zeros: a new file
-        for blob in change.split()[2:4]
-    )
-    return before, after
-
-
 def withdraw(db: Database, clone: Clone, proposal: Proposal) -> None:
-    """Deletes the branch, unless that would lose a commit that someone has added to it."""
-    git, url, ref = clone.git, clone.repository.url, f"refs/heads/{proposal.branch}"
-    with clone.lock:
-        if listed := git.text("ls-remote", "--", url, ref):
-            if listed.split()[0] != proposal.commit:
-                raise Conflict(
-                    f"Someone has pushed to {proposal.branch} since, so it was left as it is. "
-                    "To end the proposal, delete the branch in the repository."
-                )
-            if_unmoved = f"--force-with-lease={ref}:{proposal.commit}"
-            git.run("push", "--quiet", "--no-verify", if_unmoved, "--", url, f":{ref}")
+    branches.delete(clone, proposal.branch, proposal.commit)
     with db.write() as session:
         session.exec(
             delete(EditRow).filter_by(server_id=proposal.server_id, branch=proposal.branch)

@@ -5,7 +5,7 @@ import secrets
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from sqlmodel import select
 
@@ -37,8 +37,14 @@ class Edit:
     path: str
     text: str
     revision: str | None  # of the text that it started from; None for a new file
-    author: str
     message: str
+
+
+class Author(Protocol):
+    @property
+    def person(self) -> str: ...
+    @property
+    def name(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -63,8 +69,8 @@ def read_source(file: Path, path: str) -> Source:
     return Source(path, text, revision_of(text))
 
 
-def save(db: Database, server: Server, library: Library, edit: Edit) -> Outcome:
-    file, row = _checked(server, library, edit)
+def save(db: Database, server: Server, library: Library, edit: Edit, by: Author) -> Outcome:
+    file, row = _checked(server, library, edit, by)
     with db.write() as session:
         session.get_one(ServerRow, server.id, with_for_update=True)  # one save at a time
         if (data := _new_content(file, edit, row)) is not None:
@@ -74,10 +80,10 @@ def save(db: Database, server: Server, library: Library, edit: Edit) -> Outcome:
     return Outcome("saved")
 
 
-def propose(db: Database, server: Server, clone: Clone, edit: Edit) -> Outcome:
+def propose(db: Database, server: Server, clone: Clone, edit: Edit, by: Author) -> Outcome:
     with clone.lock:
         clone.update()
-        file, row = _checked(server, clone.library, edit)
+        file, row = _checked(server, clone.library, edit, by)
         if (data := _new_content(file, edit, row)) is None:
             raise Invalid("The text is as it is in the repository, so there is nothing to propose.")
         same = select(EditRow.branch).filter_by(
@@ -97,7 +103,7 @@ def propose(db: Database, server: Server, clone: Clone, edit: Edit) -> Outcome:
     )
 
 
-def _checked(server: Server, library: Library, edit: Edit) -> tuple[Path, EditRow]:
+def _checked(server: Server, library: Library, edit: Edit, by: Author) -> tuple[Path, EditRow]:
     message = edit.message.replace("\r\n", "\n").strip()
     if len(message) > MAX_MESSAGE_LENGTH or not message.replace("\n", "").isprintable():
         raise Invalid(f"A message is plain text of up to {MAX_MESSAGE_LENGTH:,} characters.")
@@ -106,7 +112,8 @@ def _checked(server: Server, library: Library, edit: Edit) -> tuple[Path, EditRo
         server_id=server.id,
         path=prompt.candidate.path,
         revision=prompt.origin.revision,
-        author=edit.author,
+        author=by.name,
+        person=by.person,
         message=message,
     )
     return real_path(prompt.candidate.file), row

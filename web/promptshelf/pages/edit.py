@@ -44,25 +44,20 @@ async def new_prompt_page(
     original = await ctx.entry(original_id) if original_id else None
     path = await run_sync(starting_points.suggested_path, ctx.catalog, server, original)
     text = await _copy_of(ctx, original, None) if original else starting_points.blank_file(path)
-    return await _show(ctx, Draft(server, None, Edit(path, text, None, ctx.caller.name, ""), {}))
+    return await _show(ctx, Draft(server, None, Edit(path, text, None, ""), {}))
 
 
 @router.post("/new")
 async def submit_new_prompt(ctx: Editor, form: Submitted, library: str = "") -> Response:
-    edit = Edit(form.text("path"), form.text("text"), None, ctx.caller.name, form.text("message"))
+    edit = Edit(form.text("path"), form.text("text"), None, form.text("message"))
     return await _submit(ctx, Draft(_library(ctx, library), None, edit, _values(form)), form)
 
 
 @router.get("/{id}/edit")
 async def edit_page(ctx: Editor, id: str, version: int | None = None) -> Response:
     entry, saved = await _opened(ctx, id)
-    edit = Edit(
-        entry.path or "",
-        saved.text if saved else "",
-        saved.revision if saved else None,
-        ctx.caller.name,
-        "",
-    )
+    text, revision = (saved.text, saved.revision) if saved else ("", None)
+    edit = Edit(entry.path or "", text, revision, "")
     if version is not None:
         source = await run_sync(history.source, ctx.catalog, entry, version)
         text = source or await _copy_of(ctx, entry, version)
@@ -74,7 +69,7 @@ async def edit_page(ctx: Editor, id: str, version: int | None = None) -> Respons
 async def submit_edit(ctx: Editor, id: str, form: Submitted) -> Response:
     entry, saved = await _opened(ctx, id)
     revision, message = form.text("revision") or None, form.text("message")
-    edit = Edit(entry.path or "", form.text("text"), revision, ctx.caller.name, message)
+    edit = Edit(entry.path or "", form.text("text"), revision, message)
     return await _submit(ctx, Draft(entry.server, entry, edit, _values(form), saved), form)
 
 
@@ -112,7 +107,7 @@ async def _submit(ctx: RequestContext, draft: Draft, form: ArgumentForm) -> Resp
     if wants_fragment(ctx.request) or form.text("action") == "preview":
         return await _show(ctx, draft)
     try:
-        server, outcome = await ctx.core.prompt_editor.write(draft.library, draft.edit)
+        server, outcome = await ctx.core.prompt_editor.write(draft.library, draft.edit, ctx.caller)
     except ChangedMeanwhile as error:
         seen = replace(draft.edit, revision=error.current.revision if error.current else None)
         draft = replace(draft, edit=seen, saved=error.current)

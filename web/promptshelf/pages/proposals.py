@@ -46,11 +46,11 @@ async def withdraw_proposal(ctx: Editor, id: str, name: str) -> Response:
     server = ctx.catalog.server(id)
     proposal = await run_sync(proposals.find, ctx.catalog, server, name)
     if not _may_withdraw(ctx.caller, proposal):
-        raise Forbidden(f"Only {proposal.author} or an admin can withdraw this proposal.")
+        raise Forbidden("Only its author or an admin can withdraw a proposal.")
     await ctx.core.prompt_editor.withdraw(server, proposal)
     entry = await run_sync(ctx.catalog.at_path, server, proposal.path)
     return confirmed(entry.url if entry else f"/servers/{id}", "withdrawn")
 
 
 def _may_withdraw(caller: Caller, proposal: Proposal) -> bool:
-    return caller.is_admin or (caller.is_editor and caller.name == proposal.author)
+    return caller.is_admin or (caller.is_editor and caller.person == proposal.person)

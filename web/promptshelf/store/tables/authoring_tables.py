@@ -36,6 +36,7 @@ class EditRow(SQLModel, table=True):
     branch: str = Field(default="", primary_key=True, sa_type=AnyText)
     revision: str = Field(sa_type=AnyText)  # of the text that was saved or proposed
     author: str = Field(sa_type=AnyText)
+    person: str = Field(default="", sa_type=AnyText)  # the author's id, since names can be alike
     message: str = Field(sa_type=AnyText)
     commit: str = Field(default="", sa_type=AnyText)
     created_at: datetime = Field(default_factory=now)

@@ -1,9 +1,11 @@
-"""Pushes a proposed file on a branch of its own, and sees what became of such branches."""
+"""The branch of a proposed file: pushing, reading and deleting it, and seeing what became of it."""
 
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from promptshelf.errors import Conflict
+from promptshelf.sources.documents import decode
 from promptshelf.sources.library.git.clone import Clone
 from promptshelf.sources.library.git.program import GitError
 
@@ -34,6 +36,37 @@ def push_file(clone: Clone, file: Path, data: bytes, branch: str, author: str, m
     options = ("--quiet", "--no-verify", "--no-follow-tags", "--no-signed")
     git.run("push", *options, "--", clone.repository.url, f"{commit}:refs/heads/{branch}")
     return commit
+
+
+def texts(clone: Clone, branch: str, commit: str) -> tuple[str, str]:
+    """The file before and after. Only the clone that made the commit has it without a fetch."""
+    git = clone.git
+    if not git.commit_of(commit):
+        options = ("--quiet", "--no-tags", "--no-write-fetch-head")
+        with clone.lock:
+            git.run("fetch", *options, "--", clone.repository.url, f"refs/heads/{branch}")
+    if not git.commit_of(commit):
+        raise Conflict(f"The branch {branch} was rewritten, so read it in the repository.")
+    change = git.text("diff-tree", "-r", f"{commit}^", commit)
+    before, after = (
+        decode(git.run("cat-file", "blob", blob)) if blob.strip("0") else ""  # zeros: a new file
+        for blob in change.split()[2:4]
+    )
+    return before, after
+
+
+def delete(clone: Clone, branch: str, commit: str) -> None:
+    """Refuses if that would lose a commit that someone has added after this one."""
+    git, url, ref = clone.git, clone.repository.url, f"refs/heads/{branch}"
+    with clone.lock:
+        if listed := git.text("ls-remote", "--", url, ref):
+            if listed.split()[0] != commit:
+                raise Conflict(
+                    f"Someone has pushed to {branch} since, so it was left as it is. "
+                    "To end the proposal, delete the branch in the repository."
+                )
+            if_unmoved = f"--force-with-lease={ref}:{commit}"
+            git.run("push", "--quiet", "--no-verify", if_unmoved, "--", url, f":{ref}")
 
 
 def proposal_branches(clone: Clone) -> set[str]:

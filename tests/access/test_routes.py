@@ -95,3 +95,10 @@ def test_a_program_without_an_identity_is_told_what_to_send(shared, path):
     assert "Bearer" in response.json()["detail"]
     scheme = response.headers["WWW-Authenticate"].split()[0]
     assert scheme == ("Basic" if path == "/changes.atom" else "Bearer")
+
+
+def test_an_unknown_address_has_the_navigation_only_for_someone_who_may_use_it(shared):
+    pages = [each.http.get("/nowhere") for each in (shared.holder(), shared)]
+
+    assert [page.status_code for page in pages] == [404, 404]
+    assert ['href="/servers"' in page.text for page in pages] == [True, False]

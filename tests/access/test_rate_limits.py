@@ -50,6 +50,14 @@ def test_renders_are_limited_for_each_caller_across_pages_and_the_api(start_shar
     assert app.holder().render(greet).status_code == 200
 
 
+@pytest.mark.parametrize("address", ["{url}/download", "/api/v1{url}/download", "/api/v1/exports"])
+def test_a_prompt_as_a_file_draws_on_the_same_allowance(start_shared, folder, address):
+    busy = start_shared(prompts=[folder], render_limit=1).holder()
+    address = address.format_map(busy.prompt("greet")) + "?format=claude-code"
+
+    assert [busy.http.get(address).status_code for _ in range(2)] == [200, 429]
+
+
 async def test_the_gateway_draws_on_the_same_allowance(start_shared, folder):
     busy = start_shared(prompts=[folder], render_limit=1).holder()
     greet = busy.prompt("greet")

@@ -75,10 +75,12 @@ async def list_exports(
 async def download_prompt(ctx: Viewer, id: str, format: Format, version: str = "") -> Response:
     """The file that `pull` writes, or a zip for a skill. 409 if no file can carry the prompt."""
     entry = await ctx.entry(id)
+    ctx.count_render()
     return attachment(*await as_one_file(ctx.core.supervisor, ctx.catalog, entry, format, version))
 
 
 async def _exported(ctx: RequestContext, entry: Entry, format: FileFormat, label: str) -> Exported:
+    ctx.count_render()
     item = Exported(id=entry.id, name=entry.gateway_name, version=entry.version)
     try:
         made = await export(ctx.core.supervisor, ctx.catalog, entry, format, label)

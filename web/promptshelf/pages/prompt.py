@@ -33,10 +33,9 @@ def descriptor_page(ctx: Viewer, id: str) -> Response:
 @router.get("/download")
 async def download(ctx: Viewer, id: str, format: str = "") -> Response:
     """The API's download, with a failure shown on the prompt's page."""
-    found = await as_one_file(
-        ctx.core.supervisor, ctx.catalog, await ctx.entry(id), format_called(format)
-    )
-    return attachment(*found)
+    entry, chosen = await ctx.entry(id), format_called(format)
+    ctx.count_render()
+    return attachment(*await as_one_file(ctx.core.supervisor, ctx.catalog, entry, chosen))
 
 
 @router.get("/compare/{other_id}")

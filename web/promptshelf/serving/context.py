@@ -50,7 +50,7 @@ class RequestContext:
         self, entry: Entry, call: Call, version: int | str | Pin | None = None
     ) -> Result | Question:
         """`version` is a number or a label, or what `pin` made of one."""
-        self.core.auth.count_render(self.caller, self.request)
+        self.count_render()
         renderer, person = self.core.renderer, self.caller.person
         if version is None:
             reply = await renderer.render(person, entry, await self._with_stand_in(entry, call))
@@ -60,6 +60,10 @@ class RequestContext:
         if isinstance(reply, Result):
             self.core.render_seconds.labels(entry.server.name).observe(reply.seconds)
         return reply
+
+    def count_render(self) -> None:
+        """Also for a download or an export, which can ask a server for the prompt."""
+        self.core.auth.count_render(self.caller, self.request)
 
     async def put_label(self, entry: Entry, label: str, number: int) -> None:
         """A label vouches for a text, so a server's prompt is captured first."""

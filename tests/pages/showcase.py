@@ -6,7 +6,8 @@ import wave
 from datetime import timedelta
 
 from promptshelf.store.columns import now
-from promptshelf.store.tables import UsageRow
+from promptshelf.store.tables import SharedValueRow, UsageRow
+from promptshelf.usage.past_days import forgetting_sums
 from support.app import eventually
 from support.scripted import prompt, question
 
@@ -150,6 +151,7 @@ def add_usage(app, described, counts_by_days_ago, event="preview"):
             day = now().date() - timedelta(days=days_ago)
             microseconds = count * 12_000 if event == "preview" else 0
             session.add(UsageRow(**key, day=day, count=count, microseconds=microseconds))
+        session.exec(forgetting_sums(app.core.db.insert(SharedValueRow)))
 
 
 def _curate(app, url):

@@ -3,7 +3,6 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import psycopg
 import pytest
 
@@ -81,7 +80,6 @@ def test_a_stdio_server_gets_the_variables_that_it_may(
     assert ("A shared catalog" in error) == bool(public_url)
 
 
-@pytest.mark.slow
 def test_a_locked_table_and_a_frozen_database_are_503_and_do_not_stop_a_shutdown(
     tmp_path, postgres
 ):
@@ -91,16 +89,9 @@ def test_a_locked_table_and_a_frozen_database_are_503_and_do_not_stop_a_shutdown
         with psycopg.connect(url) as other:
             other.execute("LOCK TABLE star")
             assert app.http.get(found["url"]).status_code == 503
-            server = psutil.Process(other.info.backend_pid).parent()
-        frozen = [server, *server.children()]
-        try:
-            for process in frozen:
-                process.suspend()
+        with postgres.frozen():
             answers = [app.http.get(path, timeout=12) for path in ("/healthz", "/")]
             assert [each.status_code for each in answers] == [503, 503]
             assert "127.0.0.1" not in answers[1].text
             app.process.terminate()
             app.process.wait(15)
-        finally:
-            for process in frozen:
-                process.resume()

@@ -5,12 +5,14 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
+import psutil
 import psycopg
 
-from support.app import free_port
+from support.app import eventually, free_port
 from support.programs import missing
 
 
@@ -37,6 +39,21 @@ class Cluster:
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=fast")
+
+    @contextmanager
+    def frozen(self):
+        """Connections stay open and nothing answers, as when its machine hangs."""
+        pid = (self._folder / "data" / "postmaster.pid").read_text().splitlines()[0]
+        parent = psutil.Process(int(pid))
+        with ExitStack() as thawing:
+            # The parent stops first and wakes last, so no child appears or is reaped meanwhile.
+            parent.suspend()
+            thawing.callback(parent.resume)
+            eventually(lambda: parent.status() == psutil.STATUS_STOPPED)
+            for child in parent.children():
+                child.suspend()
+                thawing.callback(child.resume)
+            yield
 
     def new_database(self):
         """The URL of an empty database."""

@@ -10,6 +10,7 @@ from sqlmodel import select
 from promptshelf.store.columns import now
 from promptshelf.store.tables import CountedRow, HeadcountRow, TokenRow, UsageRow, VersionRow
 from promptshelf.usage import counter, headcount
+from support.app import eventually
 from support.library import save
 
 
@@ -116,6 +117,24 @@ def test_counts_that_arrive_after_their_day_reach_every_report(
         (days[0], "review", "zed", "1"),
         (days[1], "review", "vscode", "1"),
     ]
+
+
+def test_the_use_of_a_server_that_has_left_stays_in_the_reports(start_shared, library, tmp_path):
+    old = {"promptshelf": {"prompts": str(save(tmp_path / "old", {"memo.md": "Write."}))}}
+    app = start_shared({"old": old}, prompts=[library])
+    for name in ("memo", "review"):
+        app.holder().render(app.admin.prompt(name)).raise_for_status()
+    app.core.usage.flush()
+
+    app.configure({})
+    eventually(lambda: "old" not in app.admin.servers())
+
+    sheet = app.admin.http.get("/usage/daily.csv").content.decode("utf-8-sig")
+    rows = [(row["server"], row["previews"]) for row in csv.DictReader(sheet.splitlines())]
+    assert rows == [("old", "1"), ("team", "1")]
+    assert this_week(app.admin) == {"The catalog": 2, "team": 1}
+    metrics = app.admin.http.get("/metrics").text
+    assert re.findall(r'usage_total{event="preview",server="(\w+)"} 1', metrics) == ["team"]
 
 
 def test_needs_attention_gives_each_reason_with_its_action(start_app, library, database):

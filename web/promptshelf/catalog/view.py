@@ -56,7 +56,7 @@ class CatalogView:
 
     @cached_property
     def servers(self) -> dict[str, Server]:
-        return {id: server for id, server in self._mirror.servers.items() if self._shows(server)}
+        return {id: server for id, server in self.admitted.items() if server.configured}
 
     @property
     def servers_by_name(self) -> list[Server]:
@@ -68,9 +68,12 @@ class CatalogView:
         return frozenset(id for id, each in self.servers.items() if each.status != Status.DISABLED)
 
     @cached_property
-    def admitted(self) -> list[str]:
-        """The ids of the visible servers, and of former ones whose groups admit the person."""
-        return [id for id, each in self._mirror.servers.items() if self._is_open(each)]
+    def admitted(self) -> dict[str, Server]:
+        """The visible servers, and former ones whose groups admit the person.
+
+        A row from `read` can belong to any of these, so look its server up here.
+        """
+        return {id: each for id, each in self._mirror.servers.items() if self._is_open(each)}
 
     @property
     def sees_everything(self) -> bool:
@@ -83,13 +86,12 @@ class CatalogView:
     @cached_property
     def stars(self) -> dict[str, bool]:
         """The person's starred prompts, each with whether it has changed since they last looked."""
-        admitted = set(self.admitted)
         rows = self._db.rows(_STARS, person=self.person)
-        return {id: is_unseen for id, server_id, is_unseen in rows if server_id in admitted}
+        return {id: is_unseen for id, server_id, is_unseen in rows if server_id in self.admitted}
 
     def server(self, server_id: str) -> Server:
         server = self._mirror.servers.get(server_id)
-        if server is None or not self._shows(server):
+        if server is None or not (server.configured and self._is_open(server)):
             raise NotFound("There is no such server.")
         return server
 
@@ -191,9 +193,6 @@ class CatalogView:
             for server_id, *columns in self._db.rows(query, value=value)
             if (server := servers.get(server_id)) and self._is_open(server)
         ]
-
-    def _shows(self, server: Server) -> bool:
-        return server.configured and self._is_open(server)
 
     def _is_open(self, server: Server) -> bool:
         return not server.groups or self._admits(server.groups)

@@ -71,7 +71,11 @@ def overview(catalog: CatalogView) -> Adoption:
     def figures(people: dict[date, int], over: list[date] = weeks) -> list[int]:
         return [people.get(week, 0) for week in over]
 
-    servers = [(catalog.servers[id], figures(people)) for id, people in by_server.items()]
+    servers = [
+        (server, figures(by_server[id]))
+        for id, server in catalog.servers.items()
+        if id in by_server
+    ]
     servers.sort(key=lambda each: (-sum(each[1]), each[0].name))
     compared = weeks[-_WEEKS_COMPARED:]
     moves = {id: _move(*figures(people, compared)) for id, people in by_prompt.items()}

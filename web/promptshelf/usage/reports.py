@@ -113,7 +113,7 @@ def by_day_and_client(
         of_day = query.where(col(UsageRow.day) == day).group_by(*key, col(UsageRow.event))
         with catalog.read() as session:
             for event, count, time, server_id, *names in session.execute(of_day):
-                totals = found[catalog.servers[server_id].name, *names]
+                totals = found[catalog.admitted[server_id].name, *names]
                 totals.events[event] = int(count)
                 totals.microseconds += int(time)
         for (server, name, _id, client), totals in sorted(found.items()):
@@ -122,7 +122,7 @@ def by_day_and_client(
 
 def per_server(catalog: CatalogView) -> dict[str, Totals]:
     """For all time, by server id. These have no latency."""
-    totals = {id: Totals() for id in catalog.servers}
+    totals = {id: Totals() for id in catalog.admitted}
     with catalog.read() as session:
         for row in session.exec(select(ServerUsageRow)):
             totals[row.server_id].events[row.event] = row.count

@@ -15,12 +15,17 @@ Span = tuple[int, int]
 
 
 class Spans:
-    def __init__(self, spans: list[Span]) -> None:
-        self._spans = spans
+    """Read only as far as they are asked about, which is mostly the start of a text."""
+
+    def __init__(self, spans: Iterator[Span]) -> None:
+        self._unread = spans
+        self._read = [(-1, -1)]
 
     def __contains__(self, offset: int) -> bool:
-        index = bisect_right(self._spans, offset, key=lambda span: span[0])
-        return index > 0 and offset < self._spans[index - 1][1]
+        while self._read[-1][1] <= offset and (span := next(self._unread, None)):
+            self._read.append(span)
+        _, end = self._read[bisect_right(self._read, offset, key=lambda span: span[0]) - 1]
+        return offset < end
 
 
 @dataclass(frozen=True)
@@ -32,19 +37,24 @@ class Heading:
 
 def code_blocks(text: str) -> Spans:
     """Fenced blocks, with their fences. One that is never closed runs to the end."""
-    spans, fence, start = [], "", 0
+    return Spans(_fenced(text))
+
+
+def _fenced(text: str) -> Iterator[Span]:
+    fence, start = "", 0
     for line in _FENCE_LINE.finditer("\n" + text):
         marks, rest = (line[1], line[2]) if line[1] else (line[3], line[4])
         if not fence:
             fence, start = marks, line.start()
         elif marks.startswith(fence) and not rest.strip():
-            spans.append((start, line.end() - 1))
+            yield start, line.end() - 1
             fence = ""
-    return Spans([*spans, (start, len(text))] if fence else spans)
+    if fence:
+        yield start, len(text)
 
 
 def inline_code(text: str) -> Spans:
-    return Spans([code.span() for code in _INLINE_CODE.finditer(text)])
+    return Spans(code.span() for code in _INLINE_CODE.finditer(text))
 
 
 def headings(text: str, deepest: int = 6) -> Iterator[Heading]:

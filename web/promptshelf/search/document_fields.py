@@ -40,7 +40,8 @@ def fields_of(document: Document, prompt: IndexedPrompt) -> tantivy.Document:
     fields = tantivy.Document()
     for field, text in texts.items():
         fields.add_text(field, text)
-    fields.add_text(EVERYWHERE, " ".join([*texts.values(), searchable_words(document.text)]))
+    body = document.text and searchable_words(document.text)
+    fields.add_text(EVERYWHERE, " ".join([*texts.values(), body]))
     fields.add_text("id", prompt.id)
     fields.add_text("server", prompt.server_id)
     fields.add_text("kind", prompt.kind)

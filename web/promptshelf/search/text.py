@@ -82,12 +82,12 @@ def searchable(text: str) -> str:
 def searchable_words(text: str) -> str:
     """The terms of `searchable` in any order, far sooner for a long text.
 
-    Most words are in lower case and in ASCII, and skip the patterns and the Unicode tables.
+    Most lines are in ASCII, and skip the Unicode tables. None is split into words here, since
+    the index does that in a thread of its own.
     """
-    words = set(text.split())
-    words.update(split_humps(" ".join(filterfalse(str.islower, words))).split())
-    unusual = " ".join(filterfalse(str.isascii, words))
-    return f"{fold(' '.join(filter(str.isascii, words)))} {fold(unusual)}"
+    lines = {*text.split("\n"), *split_humps(text).split("\n")}
+    plain, others = filter(str.isascii, lines), filterfalse(str.isascii, lines)
+    return f"{fold(' '.join(plain))} {fold(' '.join(others))}"
 
 
 def stems(words: list[str]) -> list[str]:

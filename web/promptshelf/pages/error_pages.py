@@ -24,7 +24,7 @@ from promptshelf.pages.templating import (
     wants_fragment,
     way_back,
 )
-from promptshelf.serving.context import begin_request
+from promptshelf.serving.context import begin_request, context_so_far
 from promptshelf.serving.error_responses import ErrorResponse, error_response
 
 _HEADINGS = {
@@ -71,7 +71,7 @@ async def error_page(request: Request, error: Exception, failure: ErrorResponse)
         return failure.applied_to(sign_in_page(request, way_back(request)))
     if nearby := await _on_a_nearby_page(request, failure):
         return nearby
-    if failure.status == HTTPStatus.NOT_FOUND and not hasattr(request.state, "ctx"):
+    if failure.status == HTTPStatus.NOT_FOUND and not context_so_far(request):
         with suppress(Refusal):  # no route has asked who this is, and the navigation depends on it
             await begin_request(request)
     heading = _HEADINGS.get(failure.status, "That did not work")

@@ -18,7 +18,7 @@ from promptshelf.clients.ways import Preference
 from promptshelf.curation.starred_changes import count_unseen
 from promptshelf.curation.upkeep import replacement_of
 from promptshelf.pages import charts, formatting, model_facts
-from promptshelf.serving.context import RequestContext
+from promptshelf.serving.context import RequestContext, context_so_far
 from promptshelf.serving.core import core_of
 
 Text = Annotated[str, Form()]
@@ -54,12 +54,18 @@ templates.globals["nonce"] = secrets.token_hex
 
 
 def render(ctx: RequestContext, template: str, **context: Any) -> Response:
-    return render_for(ctx.request, template, **context)
+    return _render(ctx.request, ctx, template, context)
 
 
 def render_for(request: Request, template: str, **context: Any) -> Response:
     """For pages that are also shown to someone who has not been identified."""
-    ctx, refused = (getattr(request.state, name, None) for name in ("ctx", "refused"))
+    return _render(request, context_so_far(request), template, context)
+
+
+def _render(
+    request: Request, ctx: RequestContext | None, template: str, context: dict[str, Any]
+) -> Response:
+    refused = getattr(request.state, "refused", None)
     sent = refused.typed if refused else {}
     common = {"request": request, "ctx": ctx, "way_back": way_back}
     html = templates.get_template(template).render(

@@ -90,8 +90,15 @@ class RequestContext:
 
 async def begin_request(request: Request) -> RequestContext:
     core = core_of(request)
-    ctx = request.state.ctx = RequestContext(core, request, await core.auth.identify(request))
-    return ctx
+    # Not the context itself: that cycle would keep each request's body until a garbage collection.
+    request.state.caller = await core.auth.identify(request)
+    return RequestContext(core, request, request.state.caller)
+
+
+def context_so_far(request: Request) -> RequestContext | None:
+    """None if the request failed before its caller was known."""
+    caller = getattr(request.state, "caller", None)
+    return caller and RequestContext(core_of(request), request, caller)
 
 
 def _needing(role: Role) -> Callable[[Request], Awaitable[RequestContext]]:

@@ -1,0 +1,32 @@
+"""A request can hold megabytes in a few objects, which is too few to start a garbage collection."""
+
+import gc
+
+import pytest
+
+from promptshelf.serving.context import RequestContext
+from support.app import eventually
+from support.library import save
+
+
+@pytest.fixture
+def without_collections():
+    gc.disable()
+    yield
+    gc.enable()
+
+
+def test_a_search_and_a_preview_are_freed_when_they_end(start_app, tmp_path, without_collections):
+    app = start_app(prompts=[save(tmp_path / "team", {"review.md": "Review {{code}}"})])
+    review = app.prompt("review")
+
+    def held():
+        contexts = (each for each in gc.get_objects() if type(each) is RequestContext)
+        return [each.request.url.path for each in contexts if each.core is app.core]
+
+    app.http.get("/?q=review").raise_for_status()
+    app.render(review, {"code": "x"}).raise_for_status()
+    fragment = {"HX-Request-Type": "partial"}
+    app.http.post(review["url"], data={"arg.code": "x"}, headers=fragment).raise_for_status()
+
+    eventually(lambda: not held())

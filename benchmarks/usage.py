@@ -14,6 +14,7 @@ _ADD_DAYS = """
     FROM past CROSS JOIN prompt
 """
 _PAGES = ("/metrics", "/usage")
+_STARTS = 5
 
 
 def measure(bench: Bench) -> None:
@@ -25,15 +26,12 @@ def measure(bench: Bench) -> None:
     for days in ((0, 0), (1, 364)):
         with closing(sqlite3.connect(database.removeprefix("sqlite:///"))) as stored, stored:
             stored.execute(_ADD_DAYS, days)
-        with TODAY.serving(*options) as app:
-            app.wait_for_servers()
-            app.wait_until_idle()
-            costs.append({path: [_cpu(app, path) for _ in range(10)] for path in _PAGES})
-    day, year = costs
+        costs.append([_costs_after_a_start(options) for _ in range(_STARTS)])
     for path in _PAGES:
-        what = f"`{path}` with a year of rows, beside a day's: CPU"
-        report(what, median(year[path]), "ms", 2, median(day[path]))
-    report("The first `/usage` after a start: CPU", year["/usage"][0], "ms", 2, day["/usage"][0])
+        day, year = (median(median(run[path]) for run in runs) for runs in costs)
+        report(f"`{path}` with a year of rows, beside a day's: CPU", year, "ms", 2, day)
+    day, year = (median(run["/usage"][0] for run in runs) for runs in costs)
+    report("The first `/usage` after a start: CPU", year, "ms", 2, day)
     with TODAY.serving(*options) as app:
         app.wait_for_servers()
         app.wait_until_idle()
@@ -43,6 +41,13 @@ def measure(bench: Bench) -> None:
         report(
             "The peak of memory after that, beside before", app.peak_megabytes, "MiB", None, before
         )
+
+
+def _costs_after_a_start(options: tuple) -> dict[str, list[float]]:
+    with TODAY.serving(*options) as app:
+        app.wait_for_servers()
+        app.wait_until_idle()
+        return {path: [_cpu(app, path) for _ in range(10)] for path in _PAGES}
 
 
 def _cpu(app: Program, path: str) -> float:

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evaluation.capitals import GPT, library, post, run, set_policy
+from evaluation.capitals import FRANCE, GPT, library, post, run, set_policy
 from promptshelf.errors import Invalid
 from promptshelf.evaluation.models.model import Model
 from promptshelf.sources.environment import inherited_variables
@@ -37,6 +37,21 @@ def test_an_admin_says_who_may_run_and_which_servers_are_barred(app, provider):
     assert {each.status_code for each in refused} == {403}
     assert "are not sent to models" in editor.http.get(url).text
     assert len(provider.requests) == 2
+
+
+def test_a_bar_follows_a_server_that_is_renamed(start_app, tmp_path, provider, database):
+    barred, free = ({"promptshelf": {"prompts": str(library(tmp_path / each))}} for each in "ab")
+    app = start_app({"old": barred}, model=[GPT], database=database)
+    set_policy(app, barred=app.servers()["old"]["id"])
+
+    def run_on(server):
+        app.server_when(server, "ok")
+        url = f"/api/v1{app.prompt('capital', server)['url']}/run"
+        return app.http.post(url, json={"arguments": FRANCE, "model": GPT}).status_code
+
+    app.configure({"new": barred, "other": free})
+
+    assert [run_on("new"), run_on("other")] == [403, 200]
 
 
 def test_the_allowance_holds_across_replicas_and_parallel_runs(

@@ -52,11 +52,14 @@ def register(
     """Makes these the configured servers, with those that other live replicas declare."""
     wanted = {identity.server_id(spec.name): spec for spec in specs}
     with writing_servers(db) as session:
-        for id in sorted(wanted.keys() - set(session.exec(select(ServerRow.id)))):
+        newcomers = sorted(wanted.keys() - set(session.exec(select(ServerRow.id))))
+        for id in newcomers:
             blank = ServerRow(id=id, name=wanted[id].name, configured=False).model_dump()
             session.exec(db.insert(ServerRow).values(blank).on_conflict_do_nothing())
         servers = session.exec(in_lock_order(select(ServerRow))).all()
         declared = declarations.declare(session, replica, wanted)
+        for id in newcomers:
+            removal.inherit_bar(session, id, asdict(_setup(wanted[id])), servers)
         for server in servers:
             spec, others = wanted.get(server.id), declared.get(server.id, [])
             if spec and (spec.is_runnable or not any(each.runnable for each in others)):

@@ -1,6 +1,7 @@
 """What happens to a server's past when it leaves the configuration, or another takes its name."""
 
 import secrets
+from collections.abc import Sequence
 
 from sqlalchemy import insert, update
 from sqlmodel import Session, SQLModel, col
@@ -8,7 +9,15 @@ from sqlmodel import Session, SQLModel, col
 from promptshelf.sources.library.location import is_starter
 from promptshelf.sources.spec import NOBODY
 from promptshelf.store.columns import now
-from promptshelf.store.tables import PromptRow, ServerRemovalRow, ServerRow, VersionRow
+from promptshelf.store.tables import (
+    ModelPolicyRow,
+    PromptRow,
+    ServerRemovalRow,
+    ServerRow,
+    VersionRow,
+)
+
+_ADDRESS = ("url", "command", "args", "folder", "place")
 
 
 def note_removal(session: Session, server: ServerRow) -> None:
@@ -25,6 +34,18 @@ def note_removal(session: Session, server: ServerRow) -> None:
                 server_id=server.id, created_at=now(), prompt_count=server.prompt_count
             )
         )
+
+
+def inherit_bar(
+    session: Session, new_id: str, setup: dict[str, object], servers: Sequence[ServerRow]
+) -> None:
+    """A renamed server is a new one, whose prompts must stay barred from models."""
+    twins = {
+        each.id for each in servers if all(each.setup.get(key) == setup[key] for key in _ADDRESS)
+    }
+    policy = session.get(ModelPolicyRow, "policy", with_for_update=True)
+    if policy and twins.intersection(policy.barred_servers):
+        policy.barred_servers = sorted({*policy.barred_servers, new_id})
 
 
 def would_lay_open(server: ServerRow, setup: dict[str, object], groups: list[str]) -> bool:

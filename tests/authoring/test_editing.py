@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from support.app import App
+from support.app import App, eventually
 from support.browser import chromium
 from support.shared_app import SharedApp
 
@@ -190,3 +190,47 @@ def test_a_newcomer_writes_a_first_prompt_without_a_flag_or_a_script(tmp_path, b
             app.render(copy, {"code": "x"}).json()["text"]
             == app.render(original, {"code": "x"}).json()["text"]
         )
+
+
+def editable(folder):
+    return {"promptshelf": {"prompts": str(folder), "editable": True}}
+
+
+def test_a_save_does_not_make_a_missing_library_anew(start_app, folder):
+    app = start_app({"team": editable(folder)})
+    found = app.prompt("review")
+    folder.rename(folder.with_name("moved"))
+
+    opened = app.http.get(f"{found['url']}/edit")
+    saved = app.http.post(f"{found['url']}/edit", data={"text": "An hour of work"})
+    added = add(app, "team", "plan.md")
+
+    for answer in (opened, saved, added):
+        assert (answer.status_code, "The folder of team is missing" in answer.text) == (409, True)
+    assert "An hour of work</textarea>" in saved.text
+    assert not folder.exists()
+
+
+def test_typed_text_comes_back_when_its_library_was_renamed_meanwhile(start_app, folder):
+    app = start_app({"team": editable(folder)})
+    found, team = app.prompt("review"), app.servers()["team"]
+    app.configure({"crew": editable(folder)})
+    eventually(lambda: list(app.servers()) == ["crew"])
+
+    typed = {"path": "plan.md", "text": "An hour of work"}
+    edited = app.http.post(f"{found['url']}/edit", data=typed)
+    written = app.http.post(f"/prompts/new?library={team['id']}", data=typed)
+
+    assert (edited.status_code, "team has been removed" in edited.text) == (410, True)
+    assert (written.status_code, "A new file in crew" in written.text) == (404, True)
+    assert all("An hour of work</textarea>" in each.text for each in (edited, written))
+    assert [each.name for each in folder.iterdir()] == ["review.md"]
+
+
+def test_a_library_whose_name_went_to_a_server_has_no_files(start_app, folder, scripted):
+    app = start_app({"team": editable(folder)})
+    found = app.prompt("review")
+    app.configure({"team": scripted(faults={"prompts/list": {"status": 503}}).entry})
+    app.server_when("team", "error")
+
+    assert app.http.get(f"/api/v1{found['url']}/source").status_code == 410

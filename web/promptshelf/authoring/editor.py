@@ -13,13 +13,14 @@ from promptshelf.catalog import identity
 from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.mirror import Mirror
 from promptshelf.catalog.server import Server
-from promptshelf.errors import Forbidden, Gone, NotFound, Refusal
+from promptshelf.errors import Conflict, Forbidden, Gone, NotFound, Refusal
 from promptshelf.sources.declared import Sources
 from promptshelf.sources.library.git import branches
 from promptshelf.sources.library.git.clone import Clone
 from promptshelf.sources.library.location import OWN_LIBRARY, is_starter, library_at
 from promptshelf.sources.spec import Library
 from promptshelf.store.database import Database
+from promptshelf.store.enums import Status
 from promptshelf.sync.library_sync import LibrarySync, with_git
 from promptshelf.sync.supervisor import Supervisor
 from promptshelf.upstream.errors import UpstreamError
@@ -86,13 +87,21 @@ class PromptEditor:
 
     async def _files(self, server: Server) -> LibrarySync:
         files = self.supervisor.worker(server).files
-        assert files
+        if files is None:
+            raise Gone(f"{server.name} is no longer a library of files.")
         if files.clone and not files.clone.head:
             await files.fetch()
+        # A save would make it again with one file, and every other prompt would count as removed.
+        if not files.clone and not await run_sync(files.library.folder.is_dir):
+            raise Conflict(f"The folder of {server.name} is missing, so its files cannot be used.")
         return files
 
 
 def check_editable(server: Server) -> None:
+    if not server.configured:
+        raise Gone(f"{server.name} has been removed from this catalog, or renamed.")
+    if server.status == Status.DISABLED:
+        raise Conflict(f"{server.name} is switched off.")
     if not server.is_library:
         raise Forbidden(f"{server.name} is a server, whose prompts are changed in its own code.")
     if not server.setup.editable:

@@ -40,7 +40,7 @@ def proposal_url(server_id: str, branch: str) -> str:
 
 def open_proposals(catalog: CatalogView, server: Server, path: str | None = None) -> list[Proposal]:
     """For one file, or for all. Newest first."""
-    if server.setup.transport != "git":
+    if server.setup.transport != "git" or not server.configured:
         return []
     query = _open_in(server).where(EditRow.path == path) if path else _open_in(server)
     with catalog.read() as session:

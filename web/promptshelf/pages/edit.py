@@ -1,5 +1,6 @@
 """The page on which a prompt's file is edited, or a new one is written."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated
 from urllib.parse import unquote
@@ -8,7 +9,7 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Query, Response
 
 from promptshelf.authoring import starting_points
-from promptshelf.authoring.draft_preview import preview_draft
+from promptshelf.authoring.draft_preview import DraftPreview, preview_draft
 from promptshelf.authoring.editor import check_editable
 from promptshelf.authoring.proposals import proposal_url
 from promptshelf.authoring.saving import ChangedMeanwhile, Edit, Source
@@ -41,6 +42,7 @@ async def new_prompt_page(
     ctx: Editor, library: str = "", original_id: Annotated[str, Query(alias="from")] = ""
 ) -> Response:
     server = _library(ctx, library)
+    await ctx.core.prompt_editor.library(server)  # refuses before anything is typed
     original = await ctx.entry(original_id) if original_id else None
     path = await run_sync(starting_points.suggested_path, ctx.catalog, server, original)
     text = await _copy_of(ctx, original, None) if original else starting_points.blank_file(path)
@@ -50,12 +52,18 @@ async def new_prompt_page(
 @router.post("/new")
 async def submit_new_prompt(ctx: Editor, form: Submitted, library: str = "") -> Response:
     edit = Edit(form.text("path"), form.text("text"), None, form.text("message"))
-    return await _submit(ctx, Draft(_library(ctx, library), None, edit, _values(form)), form)
+    try:
+        server = _library(ctx, library)
+    except NotFound:
+        gone = error_response(NotFound("That library is no longer here, so nothing was saved."))
+        return await _show(ctx, Draft(_library(ctx, ""), None, edit, _values(form)), gone)
+    return await _submit(ctx, Draft(server, None, edit, _values(form)), form)
 
 
 @router.get("/{id}/edit")
 async def edit_page(ctx: Editor, id: str, version: int | None = None) -> Response:
-    entry, saved = await _opened(ctx, id)
+    entry = await ctx.entry(id)
+    saved = await _saved(ctx, entry)
     text, revision = (saved.text, saved.revision) if saved else ("", None)
     edit = Edit(entry.path or "", text, revision, "")
     if version is not None:
@@ -67,19 +75,20 @@ async def edit_page(ctx: Editor, id: str, version: int | None = None) -> Respons
 
 @router.post("/{id}/edit")
 async def submit_edit(ctx: Editor, id: str, form: Submitted) -> Response:
-    entry, saved = await _opened(ctx, id)
+    entry, saved = await ctx.entry(id), None
+    with suppress(Refusal, UpstreamError):  # saving meets it again, and shows it beside the text
+        saved = await _saved(ctx, entry)
     revision, message = form.text("revision") or None, form.text("message")
     edit = Edit(entry.path or "", form.text("text"), revision, message)
     return await _submit(ctx, Draft(entry.server, entry, edit, _values(form), saved), form)
 
 
-async def _opened(ctx: RequestContext, id: str) -> tuple[Entry, Source | None]:
-    entry = await ctx.entry(id)
+async def _saved(ctx: RequestContext, entry: Entry) -> Source | None:
     check_editable(entry.server)
     try:
-        return entry, await ctx.core.prompt_editor.source(replace(entry, removed=False))
+        return await ctx.core.prompt_editor.source(replace(entry, removed=False))
     except NotFound:  # the file is gone, and saving brings it back
-        return entry, None
+        return None
 
 
 def _library(ctx: RequestContext, id: str) -> Server | None:
@@ -87,7 +96,7 @@ def _library(ctx: RequestContext, id: str) -> Server | None:
         return ctx.catalog.server(id)
     if not ctx.can_write_prompts:
         raise NotFound("No library here is editable. Its operator can set `editable` on one.")
-    return None if id else next(iter(ctx.editable_libraries), None)
+    return None if id else min(ctx.editable_libraries, key=lambda each: each.is_down, default=None)
 
 
 async def _copy_of(ctx: RequestContext, entry: Entry, number: int | None) -> str:
@@ -128,16 +137,15 @@ async def _show(
     *,
     is_conflict: bool = False,
 ) -> Response:
-    library, edit = await ctx.core.prompt_editor.library(draft.library), draft.edit
+    preview = await _preview(ctx, draft)
 
     def drawn() -> Response:
-        current = draft.entry.descriptor if draft.entry else None
         return render(
             ctx,
             "authoring/_preview.html" if wants_fragment(ctx.request) else "authoring/page.html",
             draft=draft,
-            preview=preview_draft(library, edit.path, edit.text, draft.values, current),
-            changes=diff(draft.saved.text, edit.text) if draft.saved else [],
+            preview=preview,
+            changes=diff(draft.saved.text, draft.edit.text) if draft.saved else [],
             field_name=field_name,
             failure=failure,
             is_conflict=is_conflict,
@@ -145,3 +153,12 @@ async def _show(
 
     page = await run_sync(drawn)
     return failure.applied_to(page) if failure else page
+
+
+async def _preview(ctx: RequestContext, draft: Draft) -> DraftPreview:
+    try:
+        library = await ctx.core.prompt_editor.library(draft.library)
+    except (Refusal, UpstreamError) as error:
+        return DraftPreview(str(error))
+    edit, current = draft.edit, draft.entry.descriptor if draft.entry else None
+    return await run_sync(preview_draft, library, edit.path, edit.text, draft.values, current)

@@ -153,3 +153,26 @@ def test_changes_to_starred_prompts_are_marked_until_looked_at(start_shared, lib
     for text in (feed, fan.http.get("/changes?starred=1").text):
         assert (plan["id"] in text, review["id"] in text) == (True, False)
     assert not is_marked(fan)
+
+
+async def test_nothing_leads_to_a_server_that_is_switched_off(start_app, library, tmp_path):
+    entry = {"promptshelf": {"prompts": str(save(tmp_path / "other", {"check.md": "Check."}))}}
+    app = start_app({"other": entry}, prompts=[library])
+    old, new = app.prompt("plan"), app.prompt("check")
+    patch(app, old, replaced_by=new["id"]).raise_for_status()
+
+    app.configure({"other": entry | {"disabled": True}})
+    app.server_when("other", "disabled")
+
+    assert new["url"] not in app.http.get(old["url"]).text
+    async with McpClient(f"{app.url}/mcp") as editor:
+        listed = {each.name: each.description for each in (await editor.list_prompts()).prompts}
+    assert listed["team_plan"] == "Deprecated."
+    page = app.http.get(new["url"]).text
+    assert "is switched off" in page and 'aria-label="Slash command" hidden' in page
+    # An empty list would make `pull` delete the files that it wrote before.
+    pulled = app.http.get("/api/v1/exports?format=codex&server=other")
+    assert (pulled.status_code, pulled.json()["detail"]) == (
+        409,
+        "The server other is switched off.",
+    )

@@ -112,6 +112,18 @@ def test_a_servers_old_version_keeps_its_answers_when_it_no_longer_renders(
     assert post(app, "compare", models=[GPT], versions=[1], again=True).status_code == 409
 
 
+def test_examples_stay_readable_after_their_model_and_their_server_go(app, start_app, tmp_path):
+    url = app.prompt("capital")["url"]
+    rewrite(app, tmp_path, RAMBLES)
+    app.http.post(f"{url}/auto-run", data={"model": GPT})
+    app.stop()
+
+    examples = start_app({}, model=[CLAUDE]).http.get(f"{url}/examples")
+
+    assert (examples.status_code, "Kyoto" in examples.text) == (200, True)
+    assert f"no longer run on each new version, because {GPT} has been removed" in examples.text
+
+
 def test_a_new_version_is_run_once_among_replicas_if_an_admin_asked(start_app, tmp_path, provider):
     provider.replies = capitals.geographer
     app, other = (start_app(prompts=[library(tmp_path)], model=[GPT]) for _ in range(2))

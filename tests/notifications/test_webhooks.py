@@ -233,3 +233,20 @@ def test_bad_input_is_refused_without_repeating_the_address(shared, receiver):
     for body in (*({"url": each} for each in addresses), *({"url": url} | o for o in others)):
         response = shared.admin.http.post("/api/v1/webhooks", json=body)
         assert (response.status_code, "s3cret" in response.text) == (422, False), body
+
+
+def test_a_webhook_says_when_what_it_follows_has_gone(start_app, library, receiver):
+    app = start_app({"team": {"promptshelf": {"prompts": str(library)}}})
+    app.http.post(f"{app.prompt('review')['url']}/collections", data={"name": "Daily"})
+    webhooks = [
+        add(app, receiver(), **each) for each in ({"server": "team"}, {"collection": "daily"})
+    ]
+    assert "ears nothing" not in app.http.get("/webhooks").text + page(app, webhooks[0])
+
+    app.http.delete("/api/v1/collections/daily").raise_for_status()
+    app.configure({})
+    eventually(lambda: "team" not in app.servers())
+
+    assert "There is no server called team." in page(app, webhooks[0])
+    assert "There is no collection with the slug daily." in page(app, webhooks[1])
+    assert app.http.get("/webhooks").text.count("Hears nothing") == 2

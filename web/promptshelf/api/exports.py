@@ -16,7 +16,7 @@ from promptshelf.clients.export import as_one_file, export
 from promptshelf.clients.file_format import CannotCarry, FileFormat
 from promptshelf.discovery.nearest import by_gateway_name
 from promptshelf.discovery.scope import Scope, ScopedCatalog
-from promptshelf.errors import NotFound
+from promptshelf.errors import Conflict, NotFound
 from promptshelf.serving.context import RequestContext, Viewer
 from promptshelf.serving.downloads import attachment
 from promptshelf.upstream.errors import UpstreamError
@@ -64,6 +64,8 @@ async def list_exports(
         ctx.catalog, Scope(server and identity.server_id(server), collection, label)
     )
     await run_sync(scoped.check_exists)
+    if server and not scoped.servers:
+        raise Conflict(f"The server {server} is switched off.")
     if label and label not in await run_sync(labels.in_use, ctx.catalog):
         raise NotFound(f"No prompt has the label {label}.")  # or a typo would remove every file
     entries = await run_sync(scoped.entries, after, _PAGE_SIZE)

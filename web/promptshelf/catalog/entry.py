@@ -9,7 +9,7 @@ from promptshelf.catalog.server import Server
 from promptshelf.catalog.subject_icons import icon_by_subject
 from promptshelf.descriptor import Argument, Descriptor
 from promptshelf.origin import Kind, Origin, Skill
-from promptshelf.store.enums import CaptureState
+from promptshelf.store.enums import CaptureState, Status
 from promptshelf.store.tables import PromptRow
 
 
@@ -47,6 +47,11 @@ class Entry:
     @property
     def name(self) -> str:
         return self.descriptor.name
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether the catalog and the gateway list it."""
+        return not self.removed and self.server.status != Status.DISABLED
 
     @property
     def url(self) -> str:

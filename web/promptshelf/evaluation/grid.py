@@ -8,7 +8,7 @@ from promptshelf.catalog.entry import Entry
 from promptshelf.catalog.view import CatalogView
 from promptshelf.curation import examples
 from promptshelf.curation.examples import Example
-from promptshelf.errors import Conflict, Invalid
+from promptshelf.errors import Conflict, Gone, Invalid
 from promptshelf.evaluation import stored_answers
 from promptshelf.evaluation.stored_answers import Place, Stored, arguments_digest
 from promptshelf.evaluation.trial import Trial
@@ -148,7 +148,7 @@ def resolve_version(catalog: CatalogView, entry: Entry, wanted: int | str) -> tu
         return entry.version, ""
     try:
         return pin(catalog, entry, wanted).entry.version, ""
-    except Conflict as error:
+    except (Conflict, Gone) as error:
         if not str(wanted).isdecimal():
             raise
         return int(wanted), str(error)

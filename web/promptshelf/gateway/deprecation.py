@@ -11,7 +11,7 @@ def description_of(scoped: ScopedCatalog, prompt: Entry | ListedEntry) -> str:
     if not prompt.deprecated:
         return own
     heir = replacement_of(scoped.catalog, prompt.replaced_by)
-    if heir is None or heir.removed:
+    if heir is None or not heir.is_offered:
         return f"Deprecated. {own}".rstrip()
     # At a server's own address, a prompt of another server has no shorter name.
     name = heir.name if heir.server.id == scoped.scope.server_id else heir.gateway_name

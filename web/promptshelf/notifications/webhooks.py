@@ -103,6 +103,18 @@ class Webhooks:
             session.exec(delete(WebhookRow).filter_by(id=id))
 
 
+def why_silent(catalog: CatalogView, webhook: Webhook) -> str:
+    """Empty, unless the server or the collection that it follows has gone."""
+    try:
+        if webhook.server:
+            _server_name(catalog, webhook.server)
+        if webhook.collection:
+            _slug(catalog, webhook.collection)
+    except Invalid as error:
+        return str(error)
+    return ""
+
+
 def _checked_url(text: str) -> httpx2.URL:
     """No message repeats the address, which is a secret."""
     if len(text) > MAX_URL_LENGTH:

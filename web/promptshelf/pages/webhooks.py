@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Response
 
 from promptshelf.curation import collections
 from promptshelf.notifications.message import heading_of
-from promptshelf.notifications.webhooks import Draft, Format, Webhook
+from promptshelf.notifications.webhooks import Draft, Format, Webhook, why_silent
 from promptshelf.pages.templating import Text, redirect, render, wants_fragment
 from promptshelf.serving.context import Admin, RequestContext
 from promptshelf.versions.announcements import Event
@@ -20,7 +20,8 @@ DELIVERIES_SHOWN = 50
 def webhooks_page(ctx: Admin) -> Response:
     choices = [each.collection for each in collections.listed(ctx.catalog)]
     webhooks = ctx.core.webhooks.listed()
-    return render(ctx, "webhooks/page.html", webhooks=webhooks, collections=choices)
+    silent = [each for each in webhooks if why_silent(ctx.catalog, each)]
+    return render(ctx, "webhooks/page.html", webhooks=webhooks, silent=silent, collections=choices)
 
 
 @router.post("")
@@ -69,6 +70,7 @@ def _show(ctx: RequestContext, webhook: Webhook, secret: str = "") -> Response:
         ctx,
         "webhooks/_deliveries.html" if wants_fragment(ctx.request) else "webhooks/webhook.html",
         webhook=webhook,
+        silence=why_silent(ctx.catalog, webhook),
         secret=secret,
         deliveries=deliveries,
         events=events,

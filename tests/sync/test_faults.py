@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import event
 
+from promptshelf.catalog.mirror import Mirror
 from promptshelf.store import database
 from support.app import eventually
 from support.scripted import prompt
@@ -194,3 +195,16 @@ def test_a_database_that_cannot_grow_keeps_what_it_has(
     pragma[0] = lifted
     assert app.refresh("team").status_code == 200
     assert [each["version"] for each in app.prompts()] == [1, 1, 1, 1]
+
+
+def test_a_restart_does_not_show_the_last_failure_as_a_new_one(start_app, scripted, monkeypatch):
+    server = scripted(faults={"prompts/list": {"status": 503}})
+    first = start_app({"team": server.entry})
+    first.server_when("team", "error")
+    first.stop()
+    server.set(faults={"prompts/list": {"hang": True}})
+    monkeypatch.setattr(Mirror, "outdated", lambda _: [])  # as while a large index is being built
+
+    app = start_app({"team": server.entry}, settle=False)
+
+    assert app.servers()["team"]["status"] == "connecting"

@@ -50,7 +50,8 @@ class Mirror:
         """Those that were `ok` show as connecting, until `catch_up` has indexed their prompts."""
         with self._lock, self._db.read() as session:
             stored = map(Server.of, session.scalars(select(ServerRow)))
-            self.servers = {server.id: _not_yet_ok(server) for server in stored} | self.servers
+            followed = {id: each for id, each in self.servers.items() if id in self._stamps}
+            self.servers = {server.id: _not_yet_ok(server) for server in stored} | followed
             # At once, since the index may hold their prompts under another server's groups.
             for server in self.servers.values():
                 if not server.configured and server.id not in self._stamps:

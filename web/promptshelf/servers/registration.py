@@ -58,8 +58,7 @@ def register(
             session.exec(db.insert(ServerRow).values(blank).on_conflict_do_nothing())
         servers = session.exec(in_lock_order(select(ServerRow))).all()
         declared = declarations.declare(session, replica, wanted)
-        for id in newcomers:
-            removal.inherit_bar(session, id, asdict(_setup(wanted[id])), servers)
+        removal.inherit_bars(session, {id: asdict(_setup(wanted[id])) for id in newcomers}, servers)
         for server in servers:
             spec, others = wanted.get(server.id), declared.get(server.id, [])
             if spec and (spec.is_runnable or not any(each.runnable for each in others)):

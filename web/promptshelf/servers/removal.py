@@ -1,7 +1,7 @@
 """What happens to a server's past when it leaves the configuration, or another takes its name."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import insert, update
 from sqlmodel import Session, SQLModel, col
@@ -16,8 +16,6 @@ from promptshelf.store.tables import (
     ServerRow,
     VersionRow,
 )
-
-_ADDRESS = ("url", "command", "args", "folder", "place")
 
 
 def note_removal(session: Session, server: ServerRow) -> None:
@@ -36,16 +34,18 @@ def note_removal(session: Session, server: ServerRow) -> None:
         )
 
 
-def inherit_bar(
-    session: Session, new_id: str, setup: dict[str, object], servers: Sequence[ServerRow]
+def inherit_bars(
+    session: Session, new_setups: Mapping[str, dict[str, object]], servers: Sequence[ServerRow]
 ) -> None:
     """A renamed server is a new one, whose prompts must stay barred from models."""
-    twins = {
-        each.id for each in servers if all(each.setup.get(key) == setup[key] for key in _ADDRESS)
-    }
-    policy = session.get(ModelPolicyRow, "policy", with_for_update=True)
-    if policy and twins.intersection(policy.barred_servers):
-        policy.barred_servers = sorted({*policy.barred_servers, new_id})
+    if new_setups and (policy := session.get(ModelPolicyRow, "policy", with_for_update=True)):
+        barred = [_address(each.setup) for each in servers if each.id in policy.barred_servers]
+        if heirs := [id for id, setup in new_setups.items() if _address(setup) in barred]:
+            policy.barred_servers = sorted({*policy.barred_servers, *heirs})
+
+
+def _address(setup: dict[str, object]) -> list[object]:
+    return [setup.get(key) for key in ("url", "command", "args", "folder", "place")]
 
 
 def would_lay_open(server: ServerRow, setup: dict[str, object], groups: list[str]) -> bool:

@@ -14,6 +14,7 @@ from promptshelf.store.bulk_insert import insert_columns
 from promptshelf.store.columns import now
 from promptshelf.store.database import Database
 from promptshelf.store.enums import CaptureState
+from promptshelf.store.statistics import analyze_if_doubled
 from promptshelf.store.tables import PromptRow, VersionRow
 from promptshelf.sync.authors import UNKNOWN, Authorship
 from promptshelf.sync.capture import Capture
@@ -46,6 +47,7 @@ class Recorder:
     def add(self, batch: Sequence[ListedPrompt]) -> ChangeCounts:
         with self.db.write() as session:
             self._add(session, batch)
+        analyze_if_doubled(self.db, PromptRow, VersionRow)
         return ChangeCounts(added=len(batch))
 
     def alter(self, batch: Sequence[ListedPrompt]) -> ChangeCounts:

@@ -3,10 +3,11 @@ import asyncio
 from promptshelf.gateway import endpoint
 from support.app import AppProcess, eventually
 from support.scripted import prompt
+from support.waiting import PATIENCE_SECONDS
 
 
 async def hear(queue):
-    await asyncio.wait_for(queue.get(), 10)
+    await asyncio.wait_for(queue.get(), PATIENCE_SECONDS)
 
 
 async def test_only_those_whose_list_changed_are_told(scripted, start_app, listen):

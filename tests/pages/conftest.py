@@ -8,8 +8,9 @@ from playwright.sync_api import expect
 from pages.site import Site
 from support.browser import chromium
 from support.programs import node_package
+from support.waiting import PATIENCE_SECONDS
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 1000 * PATIENCE_SECONDS
 STATUS_LINE = "Failed to load resource: the server responded with a status of {} "
 WIDE, NARROW = {"width": 1360, "height": 820}, {"width": 360, "height": 640}
 AUDIT = """async () => {

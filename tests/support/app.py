@@ -18,6 +18,7 @@ import uvicorn
 
 from promptshelf.app import create_app
 from promptshelf.settings import Settings
+from support.waiting import PATIENCE_SECONDS, WORK_SECONDS
 
 COMMAND = [sys.executable, "-m", "promptshelf"]
 WITHOUT_MEANING = {"PROMPTSHELF_EMBEDDING_MODEL": "off"}
@@ -29,7 +30,7 @@ def database_in(folder):
     return f"sqlite:///{folder}/shelf.db"
 
 
-def eventually(check, seconds=20):
+def eventually(check, seconds=PATIENCE_SECONDS):
     """Wait until `check` returns something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (outcome := check()):
@@ -56,7 +57,7 @@ class Client:
 
     def __init__(self, url, **options):
         self.url = url
-        self.http = httpx2.Client(base_url=url, timeout=60, verify=False, **options)
+        self.http = httpx2.Client(base_url=url, timeout=WORK_SECONDS, verify=False, **options)
         OPEN_CLIENTS.callback(self.http.close)
 
     def as_token(self, token):
@@ -70,13 +71,16 @@ class Client:
 
     def settle(self):
         """Wait until no server is still connecting."""
-        eventually(lambda: all(each["status"] != "connecting" for each in self.servers().values()))
+        eventually(
+            lambda: all(each["status"] != "connecting" for each in self.servers().values()),
+            WORK_SECONDS,
+        )
         return self
 
     def embedded(self):
         """Wait until every prompt can be found by meaning. The first time, that is a download."""
         self.settle()
-        eventually(lambda: self.get("/search")["meaning"] != "indexing", seconds=100)
+        eventually(lambda: self.get("/search")["meaning"] != "indexing", WORK_SECONDS)
         assert self.get("/search") == {"meaning": "ready", "pending": 0}
         return self
 
@@ -132,7 +136,7 @@ class App(Client):
 
     def __enter__(self):
         self._thread.start()
-        eventually(lambda: self._server.started)
+        eventually(lambda: self._server.started, WORK_SECONDS)
         return self
 
     def __exit__(self, *_):
@@ -177,7 +181,7 @@ class AppProcess(Client):
 
     def interrupt(self):
         self.process.send_signal(signal.SIGINT)
-        return self.process.wait(timeout=20)
+        return self.process.wait(PATIENCE_SECONDS)
 
 
 def free_port():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.app import eventually
+from support.waiting import PATIENCE_SECONDS
 
 HANG = "hang"
 
@@ -53,7 +54,7 @@ class Receiver:
         self._server.shutdown()
         self._server.server_close()
 
-    def wait_for(self, count, seconds=20):
+    def wait_for(self, count, seconds=PATIENCE_SECONDS):
         eventually(lambda: len(self.requests) >= count, seconds)
         return self.requests
 

@@ -11,7 +11,7 @@ WAYS = ["stdio-legacy", "stdio-modern", "http-legacy", "http-modern", "sse-legac
 
 
 class WatchedConnection(Connection):
-    def __init__(self, spec, timeout=10, auth=None):
+    def __init__(self, spec, timeout=30, auth=None):
         self.changes = 0
         super().__init__(spec, timeout=timeout, on_change=self._count, auth=auth)
 

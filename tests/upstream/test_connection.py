@@ -8,7 +8,7 @@ from promptshelf.sources.spec import Library, ServerSpec
 from promptshelf.upstream.errors import Refused, TimedOut, UpstreamError
 from promptshelf.upstream.replies import Completion
 from support.scripted import prompt
-from support.waiting import until
+from support.waiting import PATIENCE_SECONDS, until
 
 
 async def test_it_lists_renders_and_completes_over_one_connection(scripted, connect, way):
@@ -232,7 +232,7 @@ async def test_a_folder_is_served_watched_and_its_bad_files_reported(connect, tm
     assert "broken.toml" in listing.rejections[0]
     assert await connection.text("greet", who="you") == "Hello you"
 
-    async with asyncio.timeout(10):
+    async with asyncio.timeout(PATIENCE_SECONDS):
         while not connection.changes:  # The watcher starts in the background.
             (tmp_path / "new.md").write_text("New")
             await asyncio.sleep(0.3)

@@ -12,6 +12,7 @@ from promptshelf.sources.library.mcp_server import LibraryServer
 from promptshelf.sources.library.scan import Scan, scan_library
 from promptshelf.sources.library.scanner import Scanner
 from promptshelf.sources.spec import TAGS_KEY
+from support.waiting import PATIENCE_SECONDS
 
 GREETING = """---
 name: greet
@@ -135,7 +136,7 @@ async def watching(folder):
     """Gives a function that makes a change and says whether the watcher reported it."""
     calls = []
 
-    async def noticed(change, within=5):
+    async def noticed(change, within=PATIENCE_SECONDS):
         calls.clear()
         change()
         with anyio.move_on_after(within):

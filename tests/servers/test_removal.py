@@ -58,6 +58,20 @@ def test_another_server_under_its_name_does_not_lay_its_past_open(app, scripted,
     assert "Salaries" in app.holder("viewer", "finance").http.get(f"{old['url']}/history").text
 
 
+def test_another_folder_of_a_repository_does_not_lay_its_past_open(tmp_path, cleanup, repository):
+    repository.commit({"closed/payroll.md": "Salaries are secret", "open/leave.md": "Take leave"})
+    closed = {"git": f"{repository.url}#:closed", "groups": ["finance"]}
+    app = cleanup.enter_context(
+        SharedApp(tmp_path, {"hr": {"promptshelf": closed}}, anonymous=True)
+    )
+    old = app.admin.settle().prompt("payroll")
+
+    app.configure({"hr": {"promptshelf": {"git": f"{repository.url}#:open"}}})
+    eventually(lambda: app.names() == ["leave"])
+
+    assert app.http.get(f"{old['url']}/history").status_code == 404
+
+
 def test_the_starter_library_gives_way_without_a_word(start_app):
     start_app().stop()
 

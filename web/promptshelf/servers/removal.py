@@ -45,7 +45,8 @@ def inherit_bars(
 
 
 def _address(setup: dict[str, object]) -> list[object]:
-    return [setup.get(key) for key in ("url", "command", "args", "folder", "place")]
+    """An earlier release stored no key for what it did not know."""
+    return [setup.get(key) or None for key in ("url", "command", "args", "folder", "place")]
 
 
 def would_lay_open(server: ServerRow, setup: dict[str, object], groups: list[str]) -> bool:
@@ -53,8 +54,8 @@ def would_lay_open(server: ServerRow, setup: dict[str, object], groups: list[str
     is_wider = bool(server.groups) and (not groups or not set(groups) <= set(server.groups))
     # A setting that could not be read closed the server, and mending it brings no new server.
     was_closed_by_mistake = server.configured and server.groups == list(NOBODY)
-    has_moved = any(
-        server.setup.get(key) != setup[key] for key in ("url", "command", "args", "folder", "added")
+    has_moved = (
+        _address(server.setup) != _address(setup) or server.setup.get("added") != setup["added"]
     )
     return is_wider and not was_closed_by_mistake and (not server.configured or has_moved)
 

@@ -181,9 +181,7 @@ class ScopedCatalog:
         raise NotFound
 
     async def _holds(self, entry: Entry) -> bool:
-        if entry.removed or entry.server.id not in self.catalog.searchable:
-            return False
-        if await self._version(entry) is None:
+        if not entry.is_offered or await self._version(entry) is None:
             return False
         slug = self.scope.slug
         return not slug or slug in await run_sync(collections.slugs_holding, self.catalog, entry)

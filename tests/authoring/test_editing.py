@@ -164,7 +164,6 @@ def test_a_draft_survives_a_reload_and_a_conflict(start_app, folder, browser):
         page.get_by_role("button", name="Save").click()
 
         expect(page.locator("#confirmation")).to_contain_text("Saved. This is version")
-        expect(page).to_have_url(app.url + app.prompt("review")["url"])  # once its script has run
         page.reload()
         expect(page.locator("#confirmation")).to_have_count(0)
         assert (folder / "review.md").read_text() == "Explain {{topic}}."

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from pages.showcase import add_usage, svg_icon
 from pages.site import Delayed, button, copied_by, field, link, preview, toast
+from support.browser import without_waiting_for_scripts
 from support.scripted import prompt
 
 SEARCHES = re.compile(r"/\?q=")
@@ -136,7 +137,8 @@ def test_every_tag_can_be_reached(page, app):
 def test_what_is_typed_before_the_scripts_arrive_is_searched(page):
     scripts = Delayed(page, "**/*.js")
     page.goto("/", wait_until="commit")
-    search_box(page).fill("terraform")
+    with without_waiting_for_scripts(page):
+        search_box(page).fill("terraform")
     scripts.release()
 
     expect(titles(page)).to_have_text(["Review Terraform"])

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from pages.showcase import review
 from pages.site import Delayed, button, copied_by, field, link, preview, toast
+from support.browser import without_waiting_for_scripts
 from support.scripted import prompt
 
 LANGUAGES = ["python", "python-notebook", "<b>go</b>", *(f"rust-1.{n}" for n in range(120))]
@@ -250,8 +251,9 @@ def test_an_example_is_saved_loaded_and_deleted(page, url, expected_statuses):
 def test_what_is_typed_before_the_scripts_arrive_reaches_the_command(page, url):
     scripts = Delayed(page, "**/*.js")
     page.goto(url, wait_until="commit")
-    field(page, "Diff").fill("early")
-    field(page, "Language").fill("py")
+    with without_waiting_for_scripts(page):
+        field(page, "Diff").fill("early")
+        field(page, "Language").fill("py")
     scripts.release()
 
     expect(page.locator("#direct-claude-code")).to_have_text("/mcp__eng__review_pr early py")

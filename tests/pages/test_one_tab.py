@@ -29,9 +29,7 @@ def url(app, expected_statuses):
 
 
 def sign_in(page, token):
-    # The form shows before its page's script has run, and a test is quick enough to send it first.
     page.locator("#with-token").wait_for()
-    page.wait_for_load_state()
     page.get_by_label("API token").fill(token)
     page.keyboard.press("Enter")
     page.locator("#account").wait_for()

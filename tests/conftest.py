@@ -61,9 +61,9 @@ def state_outside_the_checkout(tmp_path_factory):
         yield
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def database(request, tmp_path):
-    """The URL of an empty database. A test that takes this runs on both kinds."""
+    """The URL of an empty database. A test that takes this runs on both kinds, in `test-all`."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/shelf.db"
     return request.getfixturevalue("postgres").new_database()

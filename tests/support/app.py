@@ -12,12 +12,16 @@ import sys
 import threading
 import time
 from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx2
 import uvicorn
 
 from promptshelf.app import create_app
 from promptshelf.settings import Settings
+from promptshelf.store.migrate import open_database
 from support.waiting import PATIENCE_SECONDS, WORK_SECONDS
 
 COMMAND = [sys.executable, "-m", "promptshelf"]
@@ -27,7 +31,18 @@ OPEN_CLIENTS = ExitStack()  # closed when the tests end
 
 def database_in(folder):
     """The same for each app in a folder, so that a restart finds its data. See `--database`."""
-    return f"sqlite:///{folder}/shelf.db"
+    if not (file := folder / "shelf.db").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(_migrated_sqlite())
+    return f"sqlite:///{file}"
+
+
+@cache
+def _migrated_sqlite():
+    """Migrating is a quarter of an app's start, and most tests start one."""
+    with TemporaryDirectory() as folder:
+        open_database(f"sqlite:///{folder}/shelf.db").close()
+        return Path(folder, "shelf.db").read_bytes()
 
 
 def eventually(check, seconds=PATIENCE_SECONDS):
@@ -123,8 +138,9 @@ class App(Client):
         self.config = folder / "mcp.json"
         if servers is not None:
             settings["config"] = [write_config(self.config, servers)]
-        defaults = {"database": database_in(folder), "secret_key": "for tests"}
-        defaults["embedding_model"] = "off"
+        if "database" not in settings:
+            settings["database"] = database_in(folder)
+        defaults = {"secret_key": "for tests", "embedding_model": "off"}
         self._listener = socket.create_server(("127.0.0.1", port))
         port = self._listener.getsockname()[1]
         self.asgi = create_app(Settings(port=port, **defaults | settings))
